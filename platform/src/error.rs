@@ -1,0 +1,126 @@
+//! The one error that use cases return, and its form on the wire.
+
+use std::{borrow::Cow, collections::HashMap};
+
+use tonic::{Code, Status};
+use tonic_types::{ErrorDetails, StatusExt};
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    Refused(#[from] Refusal),
+    #[error("database: {0}")]
+    Database(#[from] sqlx::Error),
+    /// A call to another service, or a stream from a caller, failed.
+    #[error("gRPC: {}: {}", .0.code(), .0.message())]
+    Remote(#[from] Status),
+    #[error("file: {0}")]
+    Io(#[from] std::io::Error),
+    #[error("task: {0}")]
+    Task(#[from] tokio::task::JoinError),
+    #[error("{0}")]
+    Internal(String),
+}
+
+/// An answer of no, with a stable `code` for programs and a `detail` that names the cause.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[error("{detail}")]
+pub struct Refusal {
+    pub kind: Code,
+    pub code: Cow<'static, str>,
+    pub detail: String,
+}
+
+macro_rules! refusals {
+    ($($(#[$doc:meta])* $name:ident => $kind:ident,)*) => {
+        impl Refusal {
+            $($(#[$doc])*
+            pub fn $name(code: &'static str, detail: impl Into<String>) -> Self {
+                Self { kind: Code::$kind, code: code.into(), detail: detail.into() }
+            })*
+        }
+    };
+}
+
+refusals! {
+    /// HTTP 400.
+    invalid => InvalidArgument,
+    /// HTTP 401.
+    unauthenticated => Unauthenticated,
+    /// HTTP 403.
+    forbidden => PermissionDenied,
+    /// HTTP 404.
+    not_found => NotFound,
+    /// HTTP 409: at odds with what is stored.
+    conflict => AlreadyExists,
+    /// HTTP 413.
+    too_large => OutOfRange,
+    /// HTTP 422: well formed, but a rule forbids it.
+    by_rule => FailedPrecondition,
+    /// HTTP 429.
+    too_fast => ResourceExhausted,
+    /// HTTP 503: worth trying again.
+    unavailable => Unavailable,
+}
+
+impl Refusal {
+    /// The refusal that a status carries. None where the transport, not a service, made the status.
+    pub fn from_status(status: &Status) -> Option<Self> {
+        let code = status.get_details_error_info()?.reason.into();
+        Some(Self { kind: status.code(), code, detail: status.message().to_owned() })
+    }
+}
+
+impl From<Refusal> for Status {
+    fn from(refusal: Refusal) -> Self {
+        let details = ErrorDetails::with_error_info(refusal.code, "remit", HashMap::new());
+        Self::with_error_details(refusal.kind, refusal.detail, details)
+    }
+}
+
+impl Error {
+    pub fn internal(cause: impl ToString) -> Self {
+        Self::Internal(cause.to_string())
+    }
+
+    /// What the caller is told. The cause of a failure is logged here, and not passed on.
+    pub fn into_refusal(self) -> Refusal {
+        let down = match self {
+            Self::Refused(refusal) => return refusal,
+            Self::Database(ref error) if is_transient(error) => "the database",
+            Self::Remote(_) => "a service that this one needs",
+            _ => {
+                tracing::error!(error = %self, "request failed");
+                let detail = "something went wrong; the log has the cause under this trace id";
+                return Refusal {
+                    kind: Code::Internal,
+                    code: "internal".into(),
+                    detail: detail.into(),
+                };
+            }
+        };
+        tracing::warn!(error = %self, "request failed");
+        Refusal::unavailable("unavailable", format!("{down} is not answering; try again shortly"))
+    }
+}
+
+impl From<Error> for Status {
+    fn from(error: Error) -> Self {
+        error.into_refusal().into()
+    }
+}
+
+/// Whether the same work may succeed later. The classes are in Postgres's appendix A.
+fn is_transient(error: &sqlx::Error) -> bool {
+    use sqlx::Error::{Database, Io, PoolClosed, PoolTimedOut, Protocol, Tls, WorkerCrashed};
+    const STATES: [&str; 7] = ["08", "25006", "25P03", "40", "53", "55P03", "57"];
+    match error {
+        Io(_) | Tls(_) | Protocol(_) | PoolTimedOut | PoolClosed | WorkerCrashed => true,
+        Database(error) => {
+            error.code().is_some_and(|code| STATES.iter().any(|state| code.starts_with(state)))
+        }
+        _ => false,
+    }
+}

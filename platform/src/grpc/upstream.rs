@@ -1,0 +1,220 @@
+//! A gRPC channel to every replica of a service.
+//!
+//! tonic's own channel stays on one address, and fails a call that races with a replica's restart.
+//! This one looks the name up again each second, takes the replicas in turn, and gives a call that
+//! was never sent to the next one.
+
+use std::{
+    net::SocketAddr,
+    sync::{
+        Arc, Weak,
+        atomic::{AtomicUsize, Ordering},
+    },
+    task::{Context, Poll},
+    time::{Duration, Instant},
+};
+
+use futures::future::{BoxFuture, join_all};
+use http::{HeaderValue, Request, Response, Uri, header::AUTHORIZATION};
+use hyper::{
+    body::Incoming,
+    client::conn::http2::{Builder, SendRequest},
+};
+use hyper_util::rt::{TokioExecutor, TokioIo, TokioTimer};
+use jiff::Timestamp;
+use parking_lot::RwLock;
+use tokio::{net::TcpStream, time::timeout};
+use tonic::{Status, body::Body};
+use tonic_health::pb::{
+    HealthCheckRequest, health_check_response::ServingStatus, health_client::HealthClient,
+};
+
+use super::{CONNECTION_WINDOW, PING_EVERY, PING_TIMEOUT};
+use crate::{
+    error::Refusal,
+    identity::{Caller, Passes},
+    telemetry::trace,
+};
+
+const REFRESH_EVERY: Duration = Duration::from_secs(1);
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(1);
+const HEALTH_TIMEOUT: Duration = Duration::from_secs(2);
+
+/// Give it to any generated client, as in `LedgerClient::new(upstream.clone())`.
+#[derive(Clone)]
+pub struct Upstream {
+    replicas: Arc<Replicas>,
+    identity: Identity,
+}
+
+#[derive(Clone)]
+enum Identity {
+    None,
+    Forwarded(HeaderValue),
+    Own(Caller, Passes),
+}
+
+struct Replicas {
+    name: &'static str,
+    target: String,
+    open: RwLock<Vec<(SocketAddr, SendRequest<Body>)>>,
+    turn: AtomicUsize,
+    /// When the latest refresh started. Held during one, so that waiting calls share it.
+    refreshed: tokio::sync::Mutex<Instant>,
+}
+
+impl Upstream {
+    /// `target` is `host:port`, or several separated by commas. Nothing needs to listen there yet.
+    pub fn new(name: &'static str, target: &str) -> Self {
+        let replicas = Arc::new(Replicas {
+            name,
+            target: target.to_owned(),
+            open: RwLock::default(),
+            turn: AtomicUsize::new(0),
+            refreshed: Instant::now().into(),
+        });
+        tokio::spawn(keep_fresh(Arc::downgrade(&replicas)));
+        Self { replicas, identity: Identity::None }
+    }
+
+    /// The same connections, sending `authorization`, which is `Bearer` and a pass from auth-svc.
+    pub fn forwarding(&self, authorization: HeaderValue) -> Self {
+        Self { replicas: self.replicas.clone(), identity: Identity::Forwarded(authorization) }
+    }
+
+    /// The same connections, with a fresh pass for `caller` on each call.
+    pub fn calling_as(&self, caller: Caller, passes: Passes) -> Self {
+        Self { replicas: self.replicas.clone(), identity: Identity::Own(caller, passes) }
+    }
+
+    pub fn name(&self) -> &'static str {
+        self.replicas.name
+    }
+
+    /// Whether a replica answers, and its database does too.
+    pub async fn is_healthy(&self) -> bool {
+        let mut client = HealthClient::new(self.clone());
+        let answer = timeout(HEALTH_TIMEOUT, client.check(HealthCheckRequest::default())).await;
+        matches!(answer, Ok(Ok(health)) if health.get_ref().status() == ServingStatus::Serving)
+    }
+
+    fn prepare(&self, request: &mut Request<Body>) -> Result<(), Status> {
+        let mut uri = request.uri().clone().into_parts();
+        uri.scheme = Some(http::uri::Scheme::HTTP);
+        uri.authority = Some(http::uri::Authority::from_static(self.replicas.name));
+        *request.uri_mut() = Uri::from_parts(uri).map_err(crate::Error::internal)?;
+        trace::inject(request.headers_mut());
+        let authorization = match &self.identity {
+            Identity::None => return Ok(()),
+            Identity::Forwarded(authorization) => authorization.clone(),
+            Identity::Own(caller, passes) => {
+                let pass = passes.issue(caller.clone(), Timestamp::now())?;
+                format!("Bearer {pass}").try_into().map_err(crate::Error::internal)?
+            }
+        };
+        request.headers_mut().insert(AUTHORIZATION, authorization);
+        Ok(())
+    }
+}
+
+impl tower::Service<Request<Body>> for Upstream {
+    type Response = Response<Incoming>;
+    type Error = Status;
+    type Future = BoxFuture<'static, Result<Self::Response, Status>>;
+
+    fn poll_ready(&mut self, _: &mut Context<'_>) -> Poll<Result<(), Status>> {
+        Poll::Ready(Ok(()))
+    }
+
+    fn call(&mut self, mut request: Request<Body>) -> Self::Future {
+        let (prepared, replicas) = (self.prepare(&mut request), self.replicas.clone());
+        Box::pin(async move {
+            prepared?;
+            replicas.send(request).await.ok_or_else(|| {
+                let detail = format!("{} is not answering; try again shortly", replicas.name);
+                Refusal::unavailable("unavailable", detail).into()
+            })
+        })
+    }
+}
+
+impl Replicas {
+    async fn send(&self, mut request: Request<Body>) -> Option<Response<Incoming>> {
+        let mut refreshed = false;
+        loop {
+            let Some(mut replica) = self.next() else {
+                if std::mem::replace(&mut refreshed, true) {
+                    return None;
+                }
+                timeout(2 * CONNECT_TIMEOUT, self.refresh()).await.ok()?;
+                continue;
+            };
+            match replica.try_send_request(request).await {
+                Ok(response) => return Some(response),
+                Err(mut failure) => {
+                    tracing::debug!(service = self.name, error = %failure.error(), "call failed");
+                    // hyper hands the request back only if none of it was sent.
+                    request = failure.take_message()?;
+                }
+            }
+        }
+    }
+
+    fn next(&self) -> Option<SendRequest<Body>> {
+        let open = self.open.read();
+        let live = || open.iter().map(|(_, replica)| replica).filter(|r| !r.is_closed());
+        let turn = self.turn.fetch_add(1, Ordering::Relaxed).checked_rem(live().count())?;
+        live().cycle().nth(turn).cloned()
+    }
+
+    async fn refresh(&self) {
+        let asked = Instant::now();
+        let mut refreshed = self.refreshed.lock().await;
+        if *refreshed > asked {
+            return;
+        }
+        *refreshed = Instant::now();
+        let lookups = self.target.split(',').map(|target| tokio::net::lookup_host(target.trim()));
+        // A name that does not resolve just now takes away no connection that works.
+        let found = timeout(CONNECT_TIMEOUT, join_all(lookups)).await.unwrap_or_default();
+        let mut found: Vec<SocketAddr> = found.into_iter().flatten().flatten().collect();
+        {
+            let mut open = self.open.write();
+            open.retain(|(address, replica)| {
+                !replica.is_closed() && (found.is_empty() || found.contains(address))
+            });
+            found.retain(|address| open.iter().all(|(known, _)| known != address));
+        }
+        join_all(found.into_iter().map(|address| async move {
+            if let Ok(Some(replica)) = timeout(CONNECT_TIMEOUT, connect(address)).await {
+                self.open.write().push((address, replica));
+            }
+        }))
+        .await;
+    }
+}
+
+async fn keep_fresh(replicas: Weak<Replicas>) {
+    while let Some(replicas) = replicas.upgrade() {
+        replicas.refresh().await;
+        drop(replicas);
+        tokio::time::sleep(REFRESH_EVERY).await;
+    }
+}
+
+async fn connect(address: SocketAddr) -> Option<SendRequest<Body>> {
+    let stream = TcpStream::connect(address).await.ok()?;
+    stream.set_nodelay(true).ok()?;
+    let (replica, connection) = Builder::new(TokioExecutor::new())
+        .timer(TokioTimer::new())
+        .keep_alive_interval(PING_EVERY)
+        .keep_alive_timeout(PING_TIMEOUT)
+        .keep_alive_while_idle(true)
+        .initial_stream_window_size(1 << 20)
+        .initial_connection_window_size(CONNECTION_WINDOW)
+        .handshake(TokioIo::new(stream))
+        .await
+        .ok()?;
+    tokio::spawn(connection);
+    Some(replica)
+}

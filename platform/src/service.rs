@@ -1,0 +1,144 @@
+//! A gRPC service over its own database: start, background work, health and draining.
+
+use std::{net::SocketAddr, time::Duration};
+
+use anyhow::Context;
+use proto::common::audit_log_server::AuditLogServer;
+use sqlx::{PgPool, migrate::Migrator};
+use tokio_util::sync::CancellationToken;
+use tonic::{
+    service::Routes,
+    transport::{Server, server::TcpIncoming},
+};
+use tonic_health::{ServingStatus, server::HealthReporter};
+
+use crate::{
+    audit, db,
+    grpc::{self, Upstream},
+    identity::{Caller, Passes},
+    process::{DRAIN_TIMEOUT, ProcessSettings},
+    secret::Secret,
+};
+
+const HEALTH_EVERY: Duration = Duration::from_millis(500);
+const HEALTH_TIMEOUT: Duration = Duration::from_secs(3);
+
+#[derive(Debug, Clone, clap::Args)]
+pub struct ServiceSettings {
+    /// The address to serve gRPC on
+    #[arg(long, env = "REMIT_LISTEN", default_value = "127.0.0.1:50051")]
+    pub listen: SocketAddr,
+    /// This service's own database. Add ?sslmode=verify-full&sslrootcert=FILE for TLS
+    #[arg(long, env = "REMIT_DATABASE_URL", hide_env_values = true)]
+    pub database_url: Secret,
+    /// The most database connections that requests and background work share
+    #[arg(long, env = "REMIT_DATABASE_CONNECTIONS", default_value_t = 16,
+          value_parser = clap::value_parser!(u32).range(8..))]
+    pub database_connections: u32,
+    /// Signs identities between the four services, which share it. 32 characters or more
+    #[arg(long, env = "REMIT_SERVICE_SECRET", hide_env_values = true)]
+    pub service_secret: Secret,
+    #[command(flatten)]
+    pub process: ProcessSettings,
+}
+
+pub struct Service {
+    pub pool: PgPool,
+    pub passes: Passes,
+    /// Cancelled when draining starts. Work that should not outlast its replica's notice watches it.
+    pub stopping: CancellationToken,
+    name: &'static str,
+    settings: ServiceSettings,
+}
+
+impl Service {
+    /// Brings the database up to date.
+    pub async fn start(
+        name: &'static str,
+        settings: &ServiceSettings,
+        migrations: &Migrator,
+        stopping: CancellationToken,
+    ) -> anyhow::Result<Self> {
+        let passes = Passes::new(&settings.service_secret)?;
+        let url = settings.database_url.expose();
+        let migrated = stopping.run_until_cancelled(db::migrate(url, migrations)).await;
+        migrated.context("stopped while waiting for the database")??;
+        let pool = db::pool(url, settings.database_connections)?;
+        Ok(Self { pool, passes, stopping, name, settings: settings.clone() })
+    }
+
+    /// A way to call another service at `host:port`, under this one's own identity.
+    pub fn upstream(&self, name: &'static str, address: &str) -> Upstream {
+        Upstream::new(name, address).calling_as(Caller::service(self.name), self.passes.clone())
+    }
+
+    /// Runs background work for as long as the process serves. It is then dropped wherever it is,
+    /// which it must survive anyway. If it panics the process stops, to be restarted whole.
+    pub fn spawn(&self, work: impl Future<Output = ()> + Send + 'static) {
+        let (task, stopping) = (tokio::spawn(work), self.stopping.clone());
+        tokio::spawn(async move {
+            if task.await.is_err() {
+                stopping.cancel();
+            }
+        });
+    }
+
+    /// Serves `routes`, with health, reflection and the audit log, until stopped and drained.
+    pub async fn serve(self, routes: Routes) -> anyhow::Result<()> {
+        let (reporter, health) = tonic_health::server::health_reporter();
+        // A connection of its own, so that a busy pool does not look like a dead database.
+        self.spawn(report_health(db::pool(self.settings.database_url.expose(), 1)?, reporter));
+        let reflection = || {
+            tonic_reflection::server::Builder::configure()
+                .register_encoded_file_descriptor_set(proto::DESCRIPTORS)
+                .register_encoded_file_descriptor_set(tonic_health::pb::FILE_DESCRIPTOR_SET)
+        };
+        let listed =
+            || grpc::served_by(self.name).fold(reflection(), |r, s| r.with_service_name(s));
+        let routes = routes
+            .add_service(health)
+            .add_service(listed().build_v1()?)
+            .add_service(listed().build_v1alpha()?)
+            .add_service(AuditLogServer::new(audit::Log { service: self.name, pool: self.pool }));
+
+        let address = self.settings.listen;
+        let incoming =
+            TcpIncoming::bind(address).with_context(|| format!("listen on {address}"))?;
+        tracing::info!(%address, "serving");
+        let server = Server::builder()
+            .http2_keepalive_interval(Some(grpc::PING_EVERY))
+            .http2_keepalive_timeout(Some(grpc::PING_TIMEOUT))
+            .initial_connection_window_size(grpc::CONNECTION_WINDOW)
+            .max_concurrent_streams(grpc::MAX_STREAMS)
+            // Callers that give up on a slow call reset it, which is no attack.
+            .http2_max_pending_accept_reset_streams(Some(grpc::MAX_STREAMS as usize))
+            .layer(tower::layer::layer_fn(|inner| grpc::Door::new(inner, self.passes.clone())))
+            .add_routes(routes)
+            .serve_with_incoming_shutdown(
+                incoming.with_nodelay(Some(true)),
+                self.stopping.cancelled(),
+            );
+        let overdue = async {
+            self.stopping.cancelled().await;
+            tokio::time::sleep(DRAIN_TIMEOUT).await;
+        };
+        tokio::select! {
+            served = server => served?,
+            () = overdue => tracing::warn!("calls were still in flight after the drain timeout"),
+        }
+        tracing::info!("stopped");
+        Ok(())
+    }
+}
+
+async fn report_health(pool: PgPool, reporter: HealthReporter) {
+    loop {
+        let probe = tokio::time::timeout(HEALTH_TIMEOUT, sqlx::query("select").execute(&pool));
+        let status = match probe.await {
+            Ok(Ok(_)) => ServingStatus::Serving,
+            _ => ServingStatus::NotServing,
+        };
+        reporter.set_service_status("", status).await;
+        tokio::time::sleep(HEALTH_EVERY).await;
+    }
+}
