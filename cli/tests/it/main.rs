@@ -1,1 +1,12 @@
 #![allow(clippy::unwrap_used)]
+
+mod up;
+
+use testkit::Stack;
+
+pub const REMIT: &str = env!("CARGO_BIN_EXE_remit");
+
+/// A new stack. `args` are added to `remit up`'s.
+pub async fn stack(args: &[&str]) -> Stack {
+    Stack::start(REMIT, args, &[]).await
+}
