@@ -1,0 +1,40 @@
+# shellcheck shell=bash
+# What the scripts in deploy/ share. They all run from the root of the repository.
+
+set -euo pipefail
+shopt -s inherit_errexit
+
+say() {
+    echo "$*" >&2
+}
+
+fail() {
+    say "error: $*"
+    exit 1
+}
+
+# need COMMAND PACKAGE: installs a Debian package unless its command is there.
+need() {
+    command -v "$1" >/dev/null && return
+    if ((EUID != 0)) || ! command -v apt-get >/dev/null; then
+        fail "$1 is missing: install the package $2"
+    fi
+    say "Installing $2"
+    apt-get update -qq >&2
+    DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends "$2" >/dev/null
+}
+
+# quietly COMMAND...: shows the command's output only if it fails.
+quietly() {
+    local output
+    output=$("$@" 2>&1) || fail "$1 failed:"$'\n'"$output"
+}
+
+# within SECONDS COMMAND...: tries the command until it succeeds or the time is up.
+within() {
+    local deadline=$((SECONDS + $1))
+    until "${@:2}"; do
+        ((SECONDS < deadline)) || return 1
+        sleep "${POLL_SECONDS:-1}"
+    done
+}
