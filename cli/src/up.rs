@@ -9,7 +9,7 @@ mod supervisor;
 use std::{num::NonZeroU8, path::PathBuf};
 
 use clap::builder::BoolishValueParser;
-pub use data_dir::default_data_dir;
+pub use data_dir::{ADMIN_KEY, default_data_dir};
 pub use local_stack::LocalStack;
 use platform::secret::Secret;
 pub use program::{ProbeArgs, Program};
@@ -73,6 +73,6 @@ pub async fn announce(stack: LocalStack) -> anyhow::Result<()> {
     let (url, folder) = (&stack.url, stack.data_dir.display());
     eprintln!("Remit is up. Stop it with Ctrl-C.\n");
     eprintln!("  Console    {url}\n  API docs   {url}/docs");
-    eprintln!("  Admin key  in {folder}/{}\n  Logs       in {folder}/logs", data_dir::ADMIN_KEY);
+    eprintln!("  Admin key  in {folder}/{}\n  Logs       in {folder}/logs", ADMIN_KEY);
     Ok(())
 }

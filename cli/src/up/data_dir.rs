@@ -13,7 +13,7 @@ use platform::secret::Secret;
 use sha2::{Digest, Sha256};
 use tempfile::NamedTempFile;
 
-pub(super) const ADMIN_KEY: &str = "admin.key";
+pub const ADMIN_KEY: &str = "admin.key";
 pub(super) const STACK_FILE: &str = "stack.json";
 const LOCK: &str = "lock";
 /// A log past this size is moved to `NAME.log.1`, which replaces the one before.

@@ -1,0 +1,111 @@
+use proto::{
+    auth::{ApiKey, Jwk},
+    common::{AuditEntry, Check},
+    disbursement::Verification,
+};
+use reqwest::Method;
+use serde_json::json;
+
+use crate::{
+    api::{Request, get, post},
+    output::{View, count, note, progress},
+    session::{Ended, Outcome, Paging, Session},
+};
+
+const KEYS: View = View::of::<ApiKey>("id role subject created_at revoked_at", "No keys.");
+const SIGNING_KEYS: View = View::of::<Jwk>("kid alg crv x", "No signing keys.");
+const AUDIT_LOG: View =
+    View::of::<AuditEntry>("at actor action subject detail", "Nothing has been changed.");
+const CHECKS: View = View::of::<Check>("name ok detail", "Nothing was checked.");
+
+#[derive(Debug, clap::Subcommand)]
+pub enum Command {
+    /// Makes, lists and revokes API keys
+    Keys {
+        #[command(subcommand)]
+        action: Option<KeyAction>,
+    },
+    /// Shows the role and subject of the key in use
+    Whoami,
+    /// Lists who changed keys, rates, plans and bank details
+    Audit(Paging),
+    /// Recomputes the ledger and the payouts from their stored rows, and compares them
+    Verify,
+    /// Sends the ledger the postings that it lacks, as after a restore of its database
+    Repost,
+}
+
+#[derive(Debug, clap::Subcommand)]
+pub enum KeyAction {
+    /// Lists keys, without their secrets (the default)
+    List(Paging),
+    /// Makes a key and shows it, this once
+    Create {
+        /// What the key may do
+        #[arg(value_parser = ["admin", "operator", "user", "merchant"])]
+        role: String,
+        /// A user's account id, a merchant's reference, or a name for a member of staff
+        subject: String,
+    },
+    /// Stops a key, and the tokens made from it, from working
+    Revoke {
+        /// The key's id, not its secret
+        id: String,
+    },
+    /// Signs new tokens with a new key. Those already issued work until they expire
+    RotateSigningKey,
+}
+
+impl Command {
+    pub async fn run(self, session: &mut Session) -> Ended {
+        match self {
+            Self::Keys { action } => {
+                action.unwrap_or(KeyAction::List(Paging::default())).run(session).await
+            }
+            Self::Whoami => session.show(get(&["me"])).await,
+            Self::Audit(paging) => session.list(get(&["audit", "log"]), &AUDIT_LOG, paging).await,
+            Self::Verify => verify(session).await,
+            Self::Repost => session.show(post(&["audit", "repost"])).await,
+        }
+    }
+}
+
+impl KeyAction {
+    async fn run(self, session: &mut Session) -> Ended {
+        match self {
+            Self::List(paging) => return session.list(get(&["api-keys"]), &KEYS, paging).await,
+            Self::Create { role, subject } => {
+                let key = json!({"role": role, "subject": subject});
+                session.show(post(&["api-keys"]).with(key)).await?;
+                session.out.hint("Keep the key now: it cannot be shown again.");
+            }
+            Self::Revoke { id } => {
+                session.api.send(Request::new(Method::DELETE, &["api-keys", &id])).await?;
+                session.out.record(&json!({"id": id, "revoked": true}))?;
+            }
+            Self::RotateSigningKey => {
+                let published = session.api.call(post(&["signing-keys", "rotate"])).await?;
+                session.out.rows_of(&published, "keys", &SIGNING_KEYS)?;
+            }
+        }
+        Ok(Outcome::Success)
+    }
+}
+
+async fn verify(session: &mut Session) -> Ended {
+    let spinner = progress("Verifying", None);
+    let books: Verification = session.api.call(get(&["audit", "verify"])).await?;
+    drop(spinner);
+    session.out.rows_of(&json!(books), "checks", &CHECKS)?;
+    if !books.ok {
+        let failed = books.checks.iter().filter(|check| !check.ok);
+        let failed: Vec<_> = failed.map(|check| check.name.as_str()).collect();
+        note(format!("error: the books do not agree: {}", failed.join(", ")));
+        return Ok(Outcome::Failure);
+    }
+    session.out.hint(match books.pending_postings {
+        0 => "The books agree.".to_owned(),
+        n => format!("The books agree, with {} on the way to the ledger.", count(n, "posting")),
+    });
+    Ok(Outcome::Success)
+}

@@ -1,0 +1,179 @@
+use proto::disbursement::{Disbursement, MonthlyFee, ReportRow, Run, StatementLine};
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use super::{OneMerchant, Period};
+use crate::{
+    api::{get, post},
+    output::{Format, View, count, note, progress},
+    session::{Ended, Outcome, Paging, Session, day},
+};
+
+const RUNS: View = View::of::<Run>(
+    "id started_at through trigger status merchant_reference disbursements monthly_fees duration_ms",
+    "No runs. Start one with: remit run",
+);
+pub const REPORT: View = View::of::<ReportRow>(
+    "year month merchant_reference currency disbursements amount_disbursed order_fees \
+     monthly_fees monthly_fees_amount",
+    "Nothing was paid out or charged. Import orders, then: remit run",
+);
+const DISBURSEMENTS: View = View::of::<Disbursement>(
+    "date reference merchant_reference currency order_count gross fees refunds amount status",
+    "No disbursements.",
+);
+const STATEMENT: View =
+    View::of::<StatementLine>("kind id date description gross rate fee amount", "No lines.");
+const MONTHLY_FEES: View = View::of::<MonthlyFee>(
+    "month merchant_reference currency minimum commission amount mode",
+    "No month fell short of its minimum.",
+);
+
+#[derive(Debug, clap::Subcommand, Serialize)]
+#[serde(untagged)]
+pub enum Command {
+    /// Works out the payouts that are due. Running it again changes nothing
+    Run {
+        /// The last payout day to run: YYYY-MM-DD, today or yesterday, in UTC
+        #[arg(long, value_name = "DATE", default_value = "today", value_parser = day)]
+        through: String,
+        /// Also runs merchants that are more than 35 days behind, once all their history is in
+        #[arg(long)]
+        backfill: bool,
+        /// Gives the figures and stores nothing. It may reach into the future
+        #[arg(long)]
+        dry_run: bool,
+        #[command(flatten)]
+        #[serde(flatten)]
+        merchant: OneMerchant,
+    },
+    /// Lists past runs, or shows one
+    Runs {
+        /// A run's id, or latest
+        id: Option<String>,
+        #[command(flatten)]
+        #[serde(skip)]
+        paging: Paging,
+    },
+    /// Shows what was paid out and charged, by year, month or merchant
+    Report {
+        /// What each row stands for
+        #[arg(default_value = "yearly", value_parser = ["yearly", "monthly", "merchants"])]
+        #[serde(skip)]
+        by: String,
+        /// For this year alone
+        #[arg(long)]
+        year: Option<i32>,
+        /// For this month alone
+        #[arg(long, value_name = "YYYY-MM")]
+        month: Option<String>,
+        #[command(flatten)]
+        #[serde(flatten)]
+        merchant: OneMerchant,
+    },
+    /// Lists payouts, or shows one
+    #[command(alias = "payouts")]
+    Disbursements {
+        /// A reference, an end-to-end id, or latest
+        #[arg(conflicts_with_all = ["merchant_reference", "from", "to", "status"])]
+        #[serde(skip)]
+        reference: Option<String>,
+        #[command(flatten)]
+        #[serde(flatten)]
+        merchant: OneMerchant,
+        #[command(flatten)]
+        #[serde(flatten)]
+        period: Period,
+        /// Only those with this status
+        #[arg(long, value_parser = ["pending", "sent", "paid", "returned"])]
+        status: Option<String>,
+        #[command(flatten)]
+        #[serde(skip)]
+        paging: Paging,
+    },
+    /// Shows why a payout is the amount that it is, line by line
+    Statement {
+        /// The disbursement's reference, or latest
+        reference: String,
+    },
+    /// Lists the months in which commission fell short of a merchant's minimum
+    MonthlyFees {
+        #[command(flatten)]
+        #[serde(flatten)]
+        merchant: OneMerchant,
+        #[command(flatten)]
+        #[serde(skip)]
+        paging: Paging,
+    },
+    /// Shows what is owed, the last and next run, and what needs a person
+    Status,
+}
+
+impl Command {
+    pub async fn run(self, session: &mut Session) -> Ended {
+        let fields = json!(self);
+        match self {
+            Self::Run { .. } => run(session, fields).await,
+            Self::Runs { id: None, paging } => session.recent(get(&["runs"]), &RUNS, paging).await,
+            Self::Runs { id: Some(id), .. } => {
+                session.show(get(&["runs", &session.resolve("runs", &id).await?])).await
+            }
+            Self::Report { by, .. } => {
+                session.table(get(&["reports", &by]).with(fields), &REPORT).await
+            }
+            Self::Disbursements { reference: None, paging, .. } => {
+                session.recent(get(&["disbursements"]).with(fields), &DISBURSEMENTS, paging).await
+            }
+            Self::Disbursements { reference: Some(reference), .. } => {
+                let reference = session.resolve("disbursements", &reference).await?;
+                session.show(get(&["disbursements", &reference])).await
+            }
+            Self::Statement { reference } => {
+                statement(session, &session.resolve("disbursements", &reference).await?).await
+            }
+            Self::MonthlyFees { paging, .. } => {
+                session.list(get(&["monthly-fees"]).with(fields), &MONTHLY_FEES, paging).await
+            }
+            Self::Status => session.show(get(&["overview"])).await,
+        }
+    }
+}
+
+async fn run(session: &mut Session, fields: Value) -> Ended {
+    let spinner = progress("Running the payouts", None);
+    let run: Run = session.api.call(post(&["runs"]).with(fields)).await?;
+    drop(spinner);
+    session.out.record(&run)?;
+    if !run.skipped.is_empty() {
+        let skipped = count(run.skipped.len() as u64, "merchant");
+        note(format!("Skipped {skipped}. Once all their orders are imported, add --backfill."));
+    }
+    if run.failures.is_empty() {
+        return Ok(Outcome::Success);
+    }
+    note(format!("error: {} could not be run", count(run.failures.len() as u64, "merchant")));
+    Ok(Outcome::Failure)
+}
+
+/// Always whole, since its lines are there to add up.
+async fn statement(session: &mut Session, reference: &str) -> Ended {
+    let request = get(&["disbursements", reference, "statement"]);
+    let (mut lines, mut cursor) = (Vec::new(), Value::Null);
+    let mut statement = loop {
+        let paging = json!({"limit": platform::page::MAX_LIMIT, "cursor": cursor});
+        let mut page: Value = session.api.call(request.clone().with(paging)).await?;
+        lines.extend(serde_json::from_value::<Vec<Value>>(page["lines"].take())?);
+        cursor = page["next_cursor"].take();
+        if cursor.is_null() {
+            break page;
+        }
+    };
+    statement["lines"] = lines.into();
+    session.out.rows_of(&statement, "lines", &STATEMENT)?;
+    if session.out.format == Format::Table {
+        statement["lines"].take();
+        session.out.line("")?;
+        session.out.record(&statement)?;
+    }
+    Ok(Outcome::Success)
+}

@@ -1,0 +1,169 @@
+//! `remit demo`: a stack with a year of invented trade in it. Each step can be repeated, so a
+//! later start only adds the days since.
+
+use std::{
+    fs,
+    io::ErrorKind,
+    os::unix::fs::DirBuilderExt,
+    path::{Path, PathBuf},
+};
+
+use anyhow::{Context, ensure};
+use jiff::{ToSpan, civil::Date};
+use proto::disbursement::{BankFile, Run};
+use reqwest::StatusCode;
+use serde_json::json;
+
+use crate::{
+    api::{Api, Problem, Request, get, post},
+    commands::{imports, payouts::REPORT},
+    output::{Format, Output, count, progress},
+    samples,
+    session::{Session, today},
+    up::{self, LocalStack, UpArgs},
+};
+
+/// Marks a data folder as a demo's, and holds the day on which its history starts.
+const MARKER: &str = "demo";
+/// Later payouts stay pending, for a bank file of the visitor's own.
+const PAID_UNTIL_DAYS_AGO: i64 = 7;
+const TRY_THIS: &str = r#"Try these in another terminal:
+
+  remit statement latest
+  remit forecast --from today
+  curl URL/pay_user -H 'Authorization: h56Zf2gRZBGTxi5iortR' -H 'X-User-Id: 1' \
+    -H 'Content-Type: application/json' \
+    -d '{"request_id": "try-1", "sender_id": "1", "recipient_id": "2", "amount": 5, "currency": "SGD"}'"#;
+
+pub async fn run(folder: PathBuf, args: UpArgs, ca_cert: Option<&Path>) -> anyhow::Result<()> {
+    let databases = [
+        &args.auth_database_url,
+        &args.payment_database_url,
+        &args.disbursement_database_url,
+        &args.import_database_url,
+    ];
+    ensure!(
+        databases.into_iter().flatten().all(|url| url.expose().is_empty()),
+        "the demo keeps its invented data in a Postgres of its own: unset the database URLs"
+    );
+    let first_day = claim(&folder)?;
+    let fill = async |stack: LocalStack| {
+        let api = Api::new(stack.url.parse()?, stack.admin_key.clone(), ca_cert)?;
+        let mut session = Session { api, out: Output::new(Format::Table) };
+        let today = today();
+        import(&mut session, first_day, today).await?;
+        pay_out(&mut session, today).await?;
+        send_to_bank(&mut session, first_day, today).await?;
+        transfer(&mut session).await?;
+        session.out.line("")?;
+        session.table(get(&["reports", "yearly"]), &REPORT).await?;
+        Ok(announce(&mut session.out, &stack)?)
+    };
+    up::run(folder, UpArgs { demo: true, ..args }, fill).await
+}
+
+/// Gives the first day of this demo's history.
+fn claim(folder: &Path) -> anyhow::Result<Date> {
+    let (marker, place) = (folder.join(MARKER), folder.display());
+    let unusable = || format!("cannot use {place} as the data folder");
+    match fs::read_to_string(&marker) {
+        Err(error) if error.kind() == ErrorKind::NotFound => {}
+        stored => return stored.with_context(unusable)?.trim().parse().with_context(unusable),
+    }
+    ensure!(
+        !folder.join(up::ADMIN_KEY).exists(),
+        "{place} holds a stack that is not a demo: give the demo another --data-dir"
+    );
+    let first_day = samples::first_day(today());
+    fs::DirBuilder::new().recursive(true).mode(0o700).create(folder).with_context(unusable)?;
+    fs::write(marker, format!("{first_day}\n")).with_context(unusable)?;
+    Ok(first_day)
+}
+
+async fn import(session: &mut Session, first_day: Date, today: Date) -> anyhow::Result<()> {
+    let folder = tempfile::tempdir()?;
+    for sample in samples::write_set(folder.path(), first_day, today)? {
+        let options = imports::Options::default();
+        let import = imports::upload(&session.api, sample.kind, &sample.path, &options).await?;
+        let import = imports::finish(&session.api, import).await?;
+        session.out.line(format!("Imported {}", imports::summary(&import)))?;
+    }
+    Ok(())
+}
+
+async fn pay_out(session: &mut Session, today: Date) -> anyhow::Result<()> {
+    let spinner = progress("Running the payouts", None);
+    let request = post(&["runs"]).with(json!({"through": today, "backfill": true}));
+    let run: Run = session.api.call(request).await?;
+    drop(spinner);
+    ensure!(run.failures.is_empty(), "the payout run failed: {:?}", run.failures);
+    let made = count(run.disbursements, "new disbursement");
+    Ok(session.out.line(format!("Ran the payouts through {today}: {made}"))?)
+}
+
+async fn send_to_bank(session: &mut Session, first_day: Date, today: Date) -> anyhow::Result<()> {
+    let to = today.saturating_sub(PAID_UNTIL_DAYS_AGO.days());
+    let contents = json!({
+        "from": first_day,
+        "to": to,
+        "debtor_name": "Remit Demo",
+        "debtor_iban": samples::iban(9_999),
+    });
+    let create = post(&["bank-files"]).with(contents).once(&format!("demo-{to}"));
+    // Refused where the visitor has already sent all that there is to pay.
+    let Some(made) = unless(StatusCode::UNPROCESSABLE_ENTITY, &session.api, create).await? else {
+        return Ok(());
+    };
+    let made: BankFile = made.json().await?;
+    // A repeat gives the file as it was first made, not as it stands now.
+    let file: BankFile = session.api.call(get(&["bank-files", made.id()])).await?;
+    if file.status == "sent" {
+        session.api.send(post(&["bank-files", file.id(), "paid"])).await?;
+        let payouts = count(file.count, "payout");
+        session.out.line(format!("Put {payouts} in a bank file, and marked it paid"))?;
+    }
+    Ok(())
+}
+
+/// Between accounts of its own, so that users 1 and 2 keep their opening balances.
+async fn transfer(session: &mut Session) -> anyhow::Result<()> {
+    let (sender, recipient, amount) = ("studio", "printworks", "120.50");
+    for id in [sender, recipient] {
+        let open = post(&["accounts"]).with(json!({"id": id, "currency": "EUR"}));
+        unless(StatusCode::CONFLICT, &session.api, open).await?;
+    }
+    let deposit = post(&["accounts", sender, "deposits"]).with(json!({"amount": "2500.00"}));
+    session.api.send(deposit.once("demo-deposit")).await?;
+    let transfer = post(&["transfers"]).with(json!({
+        "sender_id": sender,
+        "recipient_id": recipient,
+        "amount": amount,
+        "currency": "EUR",
+        "message": "Posters for the spring fair",
+    }));
+    session.api.send(transfer.once("demo-transfer")).await?;
+    Ok(session.out.line(format!("Account {sender} has paid {recipient} {amount} EUR"))?)
+}
+
+/// The answer, or nothing if the call is refused with the status `expected`.
+async fn unless(
+    expected: StatusCode,
+    api: &Api,
+    request: Request,
+) -> anyhow::Result<Option<reqwest::Response>> {
+    match api.send(request).await {
+        Err(error) if Problem::status_of(&error) == Some(expected) => Ok(None),
+        answer => answer.map(Some),
+    }
+}
+
+fn announce(out: &mut Output, stack: &LocalStack) -> std::io::Result<()> {
+    let (url, key) = (&stack.url, stack.admin_key.expose());
+    let text = format!(
+        "\nThe demo is up. Stop it with Ctrl-C.\n\n  Console    {url}\n  API docs   {url}/docs\n  \
+         Admin key  {key}\n  Data       {}\n\n{}",
+        stack.data_dir.display(),
+        TRY_THIS.replace("URL", url),
+    );
+    text.lines().try_for_each(|line| out.line(line))
+}
