@@ -1,15 +1,59 @@
-use platform::process::ProcessSettings;
+//! The public face of Remit: the HTTP API and the console. It holds no data and no money rule.
 
-#[derive(Debug, clap::Parser)]
-#[command(name = "gateway", version)]
-pub struct Settings {
-    #[command(flatten)]
-    pub process: ProcessSettings,
+#[expect(dead_code, reason = "what operations say of themselves is for the OpenAPI document")]
+pub mod api;
+pub mod auth;
+pub mod csv;
+pub mod endpoints;
+pub mod problem;
+mod server;
+pub mod session;
+mod settings;
+pub mod shapes;
+pub mod streaming;
+pub mod upload;
+
+use std::{io::Write, sync::Arc};
+
+use platform::{
+    grpc::Upstream,
+    identity::{AUTH_SVC, DISBURSEMENT_SVC, IMPORT_SVC, PAYMENT_SVC},
+};
+pub use problem::Problem;
+pub use session::Session;
+pub use settings::Settings;
+
+use crate::{auth::Authenticator, endpoints::Endpoints};
+
+/// What every request shares.
+pub struct Gateway {
+    pub endpoints: Endpoints,
+    upstreams: Upstreams,
+    authenticator: Authenticator,
+}
+
+/// The four services, without an identity. A `Session` adds its own.
+struct Upstreams {
+    auth: Upstream,
+    payment: Upstream,
+    disbursement: Upstream,
+    import: Upstream,
 }
 
 pub fn run(settings: Settings) -> anyhow::Result<()> {
+    if settings.print_endpoints {
+        return Ok(std::io::stdout().write_all(endpoints::DEFAULT.as_bytes())?);
+    }
+    let endpoints = Endpoints::load(settings.endpoints_file())?;
     platform::process::run("gateway", &settings.process, async |stopping| {
-        stopping.cancelled().await;
-        Ok(())
+        let upstreams = Upstreams {
+            auth: Upstream::new(AUTH_SVC, &settings.auth_address),
+            payment: Upstream::new(PAYMENT_SVC, &settings.payment_address),
+            disbursement: Upstream::new(DISBURSEMENT_SVC, &settings.disbursement_address),
+            import: Upstream::new(IMPORT_SVC, &settings.import_address),
+        };
+        let authenticator = Authenticator::new(upstreams.auth.clone(), &settings);
+        let gateway = Arc::new(Gateway { endpoints, upstreams, authenticator });
+        server::serve(gateway, &settings, stopping).await
     })
 }

@@ -1,0 +1,143 @@
+//! One authenticated request to an operation, taken apart.
+
+use std::borrow::Cow;
+
+use axum::body::{Body, HttpBody};
+use bytes::Bytes;
+use futures::{Stream, StreamExt};
+use http::{HeaderMap, header::CONTENT_TYPE, request::Parts};
+use platform::input::quoted;
+use serde::de::DeserializeOwned;
+
+use super::{
+    Operation,
+    input::{self, Fields},
+    operation::{IdempotencyKey, Source, Switch},
+};
+use crate::{
+    Problem, Session,
+    endpoints::Endpoint,
+    upload::{broken_off, check_size},
+};
+
+pub(super) const MAX_IDEMPOTENCY_KEY_CHARS: usize = 255;
+
+pub(crate) struct Call {
+    pub(super) session: Session,
+    pub(super) operation: &'static Operation,
+    pub(super) body_limit: u64,
+    /// Fields that the path and the headers give.
+    bound: Vec<(&'static str, String)>,
+    query: Vec<(String, String)>,
+    switch: Option<String>,
+    body: Body,
+}
+
+impl Call {
+    pub fn new(
+        session: Session,
+        endpoint: &Endpoint,
+        parameter: Option<String>,
+        head: &Parts,
+        body: Body,
+    ) -> Result<Self, Problem> {
+        let (operation, body_limit) = (endpoint.operation, endpoint.body_limit);
+        check_size(body.size_hint().lower(), body_limit)?;
+        if operation.source == Source::File {
+            refuse_form(&head.headers)?;
+        }
+        let mut bound = Vec::from_iter(operation.path_parameter.map(|it| it.field).zip(parameter));
+        match (operation.idempotency_key, idempotency_key(&head.headers)) {
+            (IdempotencyKey::Unused, _) => {}
+            (IdempotencyKey::Required, Ok(None)) => return Err(missing_idempotency_key()),
+            (_, key) => bound.push((input::REQUEST_ID, key?.unwrap_or_default())),
+        }
+
+        let query = head.uri.query().filter(|_| operation.source != Source::LenientJson);
+        let query = url::form_urlencoded::parse(query.unwrap_or_default().as_bytes());
+        let mut query: Vec<_> = query.into_owned().collect();
+        if operation.source == Source::Query {
+            query.retain(|(_, value)| !value.is_empty());
+        }
+        let is_switch = |name: &str| operation.switch.map(Switch::name) == Some(name);
+        let switch = query.extract_if(.., |(name, _)| is_switch(name)).last().map(|(_, it)| it);
+        Ok(Self { session, operation, body_limit, bound, query, switch, body })
+    }
+
+    /// The whole body, whatever its `Content-Type`. Empty where the operation takes no JSON.
+    pub(super) async fn read_json(&mut self) -> Result<Vec<u8>, Problem> {
+        let mut json = Vec::new();
+        if matches!(self.operation.source, Source::Json | Source::LenientJson) {
+            let mut pieces = self.take_body();
+            while let Some(piece) = pieces.next().await {
+                let piece = piece.map_err(broken_off)?;
+                check_size((json.len() + piece.len()) as u64, self.body_limit)?;
+                json.extend_from_slice(&piece);
+            }
+        }
+        Ok(json)
+    }
+
+    pub(super) fn take_body(&mut self) -> impl Stream<Item = Result<Bytes, axum::Error>> + use<> {
+        std::mem::take(&mut self.body).into_data_stream()
+    }
+
+    pub(super) fn input<I: DeserializeOwned>(&self, json: &[u8]) -> Result<I, Problem> {
+        let strict = matches!(self.operation.source, Source::Json | Source::File);
+        Fields::gather(&self.bound, &self.query, json, strict)?.read()
+    }
+
+    pub(super) fn wants_csv(&self) -> Result<bool, Problem> {
+        match self.switch.as_deref() {
+            None | Some("json") => Ok(false),
+            Some("csv") => Ok(true),
+            Some(other) => {
+                let detail = format!("format must be json or csv, and is {}", quoted(other));
+                Err(Problem::invalid("invalid_field", detail))
+            }
+        }
+    }
+
+    pub(super) fn wants_to_wait(&self) -> Result<bool, Problem> {
+        self.switch.as_deref().map_or(Ok(false), |text| Ok(input::boolean("wait", text)?))
+    }
+
+    /// A name for the answer as a file, such as `statement-ABC123.csv`.
+    pub(super) fn csv_name(&self) -> String {
+        let name = self.operation.name;
+        let subject = name.split_once('_').map_or(name, |(_verb, rest)| rest).replace('_', "-");
+        match self.bound.first() {
+            Some((_, record)) => format!("{subject}-{record}.csv"),
+            None => format!("{subject}.csv"),
+        }
+    }
+}
+
+pub(super) fn missing_idempotency_key() -> Problem {
+    let detail = "send an Idempotency-Key header, so that a retry cannot do this twice";
+    Problem::invalid("missing_idempotency_key", detail)
+}
+
+/// The key may be bare, or quoted as a structured field's string (RFC 9651).
+fn idempotency_key(headers: &HeaderMap) -> Result<Option<String>, Problem> {
+    let Some(header) = headers.get("idempotency-key") else { return Ok(None) };
+    let key = str::from_utf8(header.as_bytes()).unwrap_or_default();
+    let key: Cow<str> = match key.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')) {
+        Some(inner) => serde_json::from_str(key).map_or(inner.into(), Cow::Owned),
+        None => key.into(),
+    };
+    if !(1..=MAX_IDEMPOTENCY_KEY_CHARS).contains(&key.chars().count()) {
+        let detail = format!("Idempotency-Key must be 1 to {MAX_IDEMPOTENCY_KEY_CHARS} characters");
+        return Err(Problem::invalid("invalid_idempotency_key", detail));
+    }
+    Ok(Some(key.into_owned()))
+}
+
+/// A form's boundaries would be read as rows of the file.
+fn refuse_form(headers: &HeaderMap) -> Result<(), Problem> {
+    if headers.get(CONTENT_TYPE).is_some_and(|it| it.as_bytes().starts_with(b"multipart/")) {
+        let detail = "send the file itself as the body, not a form: curl --data-binary @FILE";
+        return Err(Problem::invalid("invalid_body", detail));
+    }
+    Ok(())
+}

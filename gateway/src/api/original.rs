@@ -1,0 +1,137 @@
+//! `/pay_user` and `/get_transactions`, whose amounts are JSON numbers and whose refusals are 400.
+
+use axum::{
+    Json,
+    response::{IntoResponse, Response},
+};
+use futures::{StreamExt, TryStreamExt, future::ready, stream};
+use http::StatusCode;
+use platform::input;
+use proto::{
+    common::RecordId,
+    payment::{Transaction, TransferRequest},
+};
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+use utoipa::ToSchema;
+
+use super::{
+    Operation,
+    answer::{Content, Success, mark_replay, present, shape},
+    operation::{
+        Source,
+        refusals::{CONFLICT, RULE, UNKNOWN},
+    },
+};
+use crate::{Problem, Session, streaming};
+
+const MAX_ID_CHARS: usize = 36;
+
+pub(super) fn operations() -> Vec<Operation> {
+    let operations = [
+        Operation::write("pay_user", "Pay a user", pay_user)
+            .describe(
+                "Ids are at most 36 characters. An identical repeat gets the same answer. Every \
+                 invalid or refused payment is 400, with its reason in `code`.",
+            )
+            .example(
+                r#"{"request_id": "7c9e6679-7425-40de-944b-e07fc1f90ae7", "sender_id": "1",
+                    "recipient_id": "2", "amount": 12.5, "currency": "SGD", "message": "Lunch"}"#,
+            )
+            .answers(Success::json::<Payment>(StatusCode::OK, "Paid, now or by an earlier try.")),
+        Operation::write("get_transactions", "Get all of a user's payments", get_transactions)
+            .describe("Those sent and received, without deposits. 404 when there are none.")
+            .example(r#"{"user_id": "1"}"#)
+            .answers(Success {
+                status: StatusCode::OK,
+                meaning: "The payments, oldest first.",
+                content: Content::JsonArray(shape::<Payment>),
+            })
+            .refuses(&[UNKNOWN]),
+    ];
+    operations.map(|operation| Operation { source: Source::LenientJson, ..operation }).into()
+}
+
+#[derive(Deserialize, ToSchema)]
+struct PaymentsRequest {
+    user_id: String,
+}
+
+/// A payment between two users. Its amounts are exact, so read them as decimals.
+#[derive(Serialize, ToSchema)]
+struct Payment {
+    request_id: String,
+    transaction_id: String,
+    sender_id: String,
+    recipient_id: String,
+    /// What left the sender.
+    #[schema(value_type = f64, example = 12.5)]
+    amount: Box<RawValue>,
+    currency: String,
+    message: String,
+    created_at: String,
+    /// For a conversion: units of the target currency for one of the source currency.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(value_type = Option<f64>, example = 0.68)]
+    rate: Option<Box<RawValue>>,
+    /// For a conversion: what reached the recipient.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(value_type = Option<f64>, example = 8.5)]
+    target_amount: Option<Box<RawValue>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    target_currency: Option<String>,
+    /// For a reversal: the payment that it undoes.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    reverses: Option<String>,
+}
+
+impl TryFrom<Transaction> for Payment {
+    type Error = Problem;
+
+    fn try_from(transaction: Transaction) -> Result<Self, Problem> {
+        let number = |decimal| RawValue::from_string(decimal).map_err(Problem::internal);
+        Ok(Self {
+            request_id: transaction.request_id,
+            transaction_id: transaction.transaction_id,
+            sender_id: transaction.sender_id,
+            recipient_id: transaction.recipient_id,
+            amount: number(transaction.amount)?,
+            currency: transaction.currency,
+            message: transaction.message,
+            created_at: transaction.created_at,
+            rate: transaction.rate.map(number).transpose()?,
+            target_amount: transaction.target_amount.map(number).transpose()?,
+            target_currency: transaction.target_currency,
+            reverses: transaction.reverses,
+        })
+    }
+}
+
+async fn pay_user(session: Session, transfer: TransferRequest) -> Result<Response, Problem> {
+    // The ledger takes longer ones, from Idempotency-Key.
+    input::id("request_id", &transfer.request_id, MAX_ID_CHARS)?;
+    let receipt = session.ledger().transfer(transfer).await.map_err(|status| {
+        let problem = Problem::from(status);
+        match problem.status {
+            UNKNOWN | CONFLICT | RULE => Problem { status: StatusCode::BAD_REQUEST, ..problem },
+            _ => problem,
+        }
+    })?;
+    let receipt = receipt.into_inner();
+    let payment = Payment::try_from(present(receipt.transaction)?)?;
+    Ok(mark_replay(Json(payment).into_response(), receipt.replayed))
+}
+
+async fn get_transactions(session: Session, request: PaymentsRequest) -> Result<Response, Problem> {
+    let id = input::id("user_id", &request.user_id, MAX_ID_CHARS)?.to_owned();
+    let lists = session.ledger().stream_payments(RecordId { id }).await?.into_inner();
+    let mut pages = lists
+        .try_filter(|list| ready(!list.data.is_empty()))
+        .map(|list| list?.data.into_iter().map(Payment::try_from).collect::<Result<Vec<_>, _>>());
+    let Some(first) = pages.try_next().await? else {
+        let detail = format!("user {} has no payments", input::quoted(&request.user_id));
+        return Err(Problem::new(UNKNOWN, "no_transactions", detail));
+    };
+    let pages = stream::iter([Ok(first)]).chain(pages).boxed();
+    streaming::respond("application/json", streaming::json_rows(b"[".into(), pages, "]")).await
+}

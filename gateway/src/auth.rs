@@ -1,0 +1,141 @@
+//! Asks auth-svc who a key or token belongs to, and remembers the answer for a second.
+
+pub mod header;
+mod limits;
+
+use std::{
+    net::IpAddr,
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+use http::{HeaderValue, StatusCode};
+use moka::{Expiry, future::Cache, policy::EvictionPolicy};
+use platform::grpc::Upstream;
+use proto::auth::{Credential, authentication_client::AuthenticationClient};
+use sha2::{Digest, Sha256};
+
+use self::limits::{FailureLimit, RateLimit};
+use crate::{Problem, Settings, problem::within, session::Identity};
+
+/// Counted from the question, so that a slow answer does not keep a revoked key alive.
+const REMEMBER_FOR: Duration = Duration::from_secs(1);
+const MAX_REMEMBERED: u64 = 20_000;
+const DEADLINE: Duration = Duration::from_secs(5);
+/// Far longer than any key or token.
+const MAX_CREDENTIAL_BYTES: usize = 4096;
+
+/// The SHA-256 of a credential, so that no cache holds a secret.
+type Fingerprint = [u8; 32];
+
+pub(crate) struct Authenticator {
+    auth: Upstream,
+    answers: Cache<Fingerprint, Answer>,
+    requests: RateLimit<String>,
+    failures: FailureLimit,
+}
+
+#[derive(Clone)]
+struct Answer {
+    identity: Arc<Identity>,
+    asked: Instant,
+}
+
+struct SinceAsked;
+
+impl Expiry<Fingerprint, Answer> for SinceAsked {
+    fn expire_after_create(
+        &self,
+        _: &Fingerprint,
+        answer: &Answer,
+        now: Instant,
+    ) -> Option<Duration> {
+        Some((answer.asked + REMEMBER_FOR).saturating_duration_since(now))
+    }
+
+    fn expire_after_update(
+        &self,
+        fingerprint: &Fingerprint,
+        answer: &Answer,
+        now: Instant,
+        _: Option<Duration>,
+    ) -> Option<Duration> {
+        self.expire_after_create(fingerprint, answer, now)
+    }
+}
+
+impl Authenticator {
+    pub fn new(auth: Upstream, settings: &Settings) -> Self {
+        let answers = Cache::builder()
+            .max_capacity(MAX_REMEMBERED)
+            .eviction_policy(EvictionPolicy::lru())
+            .expire_after(SinceAsked)
+            .build();
+        let requests = RateLimit::new(settings.rate_limit, 1);
+        Self { auth, answers, requests, failures: FailureLimit::new(settings.auth_failure_limit) }
+    }
+
+    /// Identifies the sender of a request, and counts it against the key or against the address.
+    pub async fn admit(&self, credential: &str, address: IpAddr) -> Result<Arc<Identity>, Problem> {
+        let fingerprint = fingerprint(credential);
+        let identity = match self.answers.get(&fingerprint).await {
+            Some(answer) => answer.identity,
+            // Boxed, so that the usual request does not carry this much larger future.
+            None => Box::pin(self.attempt(credential, fingerprint, address)).await?,
+        };
+        if !self.requests.admits(&identity.key_id) {
+            let detail = format!("this key may make {} requests a second", self.requests.rate);
+            return Err(Problem::new(StatusCode::TOO_MANY_REQUESTS, "rate_limited", detail));
+        }
+        Ok(identity)
+    }
+
+    /// Callers with the same credential share one question to auth-svc.
+    pub async fn identify(&self, credential: &str) -> Result<Arc<Identity>, Problem> {
+        let answer = self.answers.try_get_with(fingerprint(credential), self.ask(credential)).await;
+        answer.map(|answer| answer.identity).map_err(Arc::unwrap_or_clone)
+    }
+
+    async fn attempt(
+        &self,
+        credential: &str,
+        fingerprint: Fingerprint,
+        address: IpAddr,
+    ) -> Result<Arc<Identity>, Problem> {
+        self.failures.wait_for_turn(address, &fingerprint).await?;
+        let outcome = self.identify(credential).await;
+        match &outcome {
+            Ok(_) => self.failures.note_success(fingerprint),
+            Err(problem) if problem.status == StatusCode::UNAUTHORIZED => {
+                self.failures.note_failure(address, &fingerprint)?;
+            }
+            Err(_) => {}
+        }
+        outcome
+    }
+
+    async fn ask(&self, credential: &str) -> Result<Answer, Problem> {
+        if credential.len() > MAX_CREDENTIAL_BYTES {
+            return Err(Problem::unauthenticated("that is too long to be a key or a token"));
+        }
+        let (mut client, asked) = (AuthenticationClient::new(self.auth.clone()), Instant::now());
+        let question = client.authenticate(Credential { secret: credential.to_owned() });
+        let found = within(DEADLINE, question).await?.into_inner();
+        let mut authorization =
+            HeaderValue::try_from(format!("Bearer {}", found.pass)).map_err(Problem::internal)?;
+        authorization.set_sensitive(true);
+        let identity = Identity {
+            key_id: found.key_id,
+            // The role of a service does not parse.
+            role: found.role.parse().or(Err(Problem::unauthenticated("that is not a key")))?,
+            subject: found.subject,
+            from_token: found.from_token,
+            authorization,
+        };
+        Ok(Answer { identity: Arc::new(identity), asked })
+    }
+}
+
+fn fingerprint(credential: &str) -> Fingerprint {
+    Sha256::digest(credential).into()
+}

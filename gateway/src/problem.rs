@@ -1,0 +1,136 @@
+//! Every answer of no, as an RFC 9457 problem document.
+
+use std::{borrow::Cow, time::Duration};
+
+use axum::response::{IntoResponse, Response};
+use http::{
+    HeaderValue, StatusCode,
+    header::{CONTENT_TYPE, RETRY_AFTER, WWW_AUTHENTICATE},
+};
+use platform::{error::Refusal, telemetry::trace};
+use tonic::{Code, Status};
+
+use crate::shapes::ProblemDocument;
+
+pub const MEDIA_TYPE: &str = "application/problem+json";
+/// How long a call that should be quick may take.
+pub const DEADLINE: Duration = Duration::from_secs(30);
+/// For runs, verify and other work that grows with the data.
+pub const LONG_DEADLINE: Duration = Duration::from_secs(4 * 3600);
+
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[error("{detail}")]
+pub struct Problem {
+    pub status: StatusCode,
+    pub code: Cow<'static, str>,
+    pub detail: String,
+    /// The import that was refused, which stays on record.
+    pub import_id: Option<String>,
+}
+
+impl Problem {
+    pub fn new(
+        status: StatusCode,
+        code: impl Into<Cow<'static, str>>,
+        detail: impl Into<String>,
+    ) -> Self {
+        Self { status, code: code.into(), detail: detail.into(), import_id: None }
+    }
+
+    pub fn invalid(code: &'static str, detail: impl Into<String>) -> Self {
+        Self::new(StatusCode::BAD_REQUEST, code, detail)
+    }
+
+    pub fn unauthenticated(detail: impl Into<String>) -> Self {
+        Self::new(StatusCode::UNAUTHORIZED, "unauthenticated", detail)
+    }
+
+    pub fn too_large(detail: impl Into<String>) -> Self {
+        Self::new(StatusCode::PAYLOAD_TOO_LARGE, "too_large", detail)
+    }
+
+    pub fn unavailable(code: &'static str, detail: impl Into<String>) -> Self {
+        Self::new(StatusCode::SERVICE_UNAVAILABLE, code, detail)
+    }
+
+    /// Our own fault. The cause is logged, and not passed on.
+    pub fn internal(cause: impl ToString) -> Self {
+        platform::Error::internal(cause).into_refusal().into()
+    }
+
+    /// Whether the same request may succeed in a moment.
+    pub fn is_transient(&self) -> bool {
+        matches!(self.status, StatusCode::TOO_MANY_REQUESTS | StatusCode::SERVICE_UNAVAILABLE)
+    }
+}
+
+/// Gives up on `work` with a 503 after `deadline`.
+pub async fn within<T, E: Into<Problem>>(
+    deadline: Duration,
+    work: impl Future<Output = Result<T, E>>,
+) -> Result<T, Problem> {
+    let Ok(outcome) = tokio::time::timeout(deadline, work).await else {
+        let seconds = deadline.as_secs();
+        let detail = format!("there was no answer in {seconds} s; the work may still be done");
+        return Err(Problem::unavailable("timeout", detail));
+    };
+    outcome.map_err(Into::into)
+}
+
+pub(crate) fn http_status(code: Code) -> StatusCode {
+    match code {
+        Code::InvalidArgument => StatusCode::BAD_REQUEST,
+        Code::Unauthenticated => StatusCode::UNAUTHORIZED,
+        Code::PermissionDenied => StatusCode::FORBIDDEN,
+        Code::NotFound => StatusCode::NOT_FOUND,
+        Code::AlreadyExists => StatusCode::CONFLICT,
+        Code::OutOfRange => StatusCode::PAYLOAD_TOO_LARGE,
+        Code::FailedPrecondition => StatusCode::UNPROCESSABLE_ENTITY,
+        Code::ResourceExhausted => StatusCode::TOO_MANY_REQUESTS,
+        Code::Unavailable => StatusCode::SERVICE_UNAVAILABLE,
+        _ => StatusCode::INTERNAL_SERVER_ERROR,
+    }
+}
+
+impl From<Refusal> for Problem {
+    fn from(refusal: Refusal) -> Self {
+        Self::new(http_status(refusal.kind), refusal.code, refusal.detail)
+    }
+}
+
+impl From<Status> for Problem {
+    fn from(status: Status) -> Self {
+        match Refusal::from_status(&status) {
+            Some(refusal) => refusal.into(),
+            // tonic's own answer to a message over its size limit.
+            None if status.code() == Code::OutOfRange => Self::too_large(status.message()),
+            None => platform::Error::Remote(status).into_refusal().into(),
+        }
+    }
+}
+
+impl IntoResponse for Problem {
+    fn into_response(self) -> Response {
+        let (status, transient) = (self.status, self.is_transient());
+        let document = ProblemDocument {
+            r#type: "about:blank".to_owned(),
+            title: status.canonical_reason().unwrap_or_default().to_owned(),
+            status: status.as_u16(),
+            code: self.code.into_owned(),
+            detail: self.detail,
+            trace_id: trace::id(),
+            import_id: self.import_id,
+        };
+        let mut response = (status, axum::Json(document)).into_response();
+        let headers = response.headers_mut();
+        headers.insert(CONTENT_TYPE, HeaderValue::from_static(MEDIA_TYPE));
+        if transient {
+            // Every rate limit is at least one a second.
+            headers.insert(RETRY_AFTER, HeaderValue::from_static("1"));
+        }
+        if status == StatusCode::UNAUTHORIZED {
+            headers.insert(WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"));
+        }
+        response
+    }
+}

@@ -1,0 +1,86 @@
+//! The listener: TLS, connection timeouts and draining.
+
+mod access;
+mod body;
+mod dispatch;
+
+use std::{convert::Infallible, net::SocketAddr, sync::Arc, time::Duration};
+
+use anyhow::Context;
+use axum::Router;
+use axum_server::{
+    Handle,
+    accept::NoDelayAcceptor,
+    tls_rustls::{RustlsAcceptor, RustlsConfig},
+};
+use futures::FutureExt;
+use platform::process::DRAIN_TIMEOUT;
+use tokio::net::TcpSocket;
+use tokio_util::sync::CancellationToken;
+use tower::service_fn;
+
+use self::dispatch::Dispatcher;
+use crate::{Gateway, Settings};
+
+const FIRST_REQUEST_TIMEOUT: Duration = Duration::from_secs(30);
+/// Also how long an idle connection is kept. Load balancers commonly give up on theirs after 60 s.
+const HEADER_TIMEOUT: Duration = Duration::from_secs(75);
+const PING_EVERY: Duration = Duration::from_secs(30);
+const ACCEPT_BACKLOG: u32 = 4096;
+
+/// What is served where the endpoints file publishes nothing.
+fn pages(gateway: &Arc<Gateway>) -> Router {
+    let _ = gateway;
+    Router::new()
+}
+
+/// Serves until `stopping`, and then until the requests in flight are answered.
+pub(crate) async fn serve(
+    gateway: Arc<Gateway>,
+    settings: &Settings,
+    stopping: CancellationToken,
+) -> anyhow::Result<()> {
+    let (tls, address, handle) = (tls(settings).await?, settings.listen, Handle::new());
+    let listener = listen(address).with_context(|| format!("listen on {address}"))?;
+    let mut server = axum_server::Server::<SocketAddr>::from_listener(listener)
+        .handle(handle.clone())
+        .first_request_timeout(FIRST_REQUEST_TIMEOUT);
+    server.http_builder().http1().header_read_timeout(HEADER_TIMEOUT);
+    server.http_builder().http2().keep_alive_interval(PING_EVERY).adaptive_window(true);
+    tokio::spawn(async move {
+        stopping.cancelled().await;
+        handle.graceful_shutdown(Some(DRAIN_TIMEOUT));
+    });
+
+    let dispatcher = Arc::new(Dispatcher::new(pages(&gateway), gateway, settings.max_in_flight));
+    let connections = service_fn(move |client: SocketAddr| {
+        let dispatcher = dispatcher.clone();
+        std::future::ready(Ok::<_, Infallible>(service_fn(move |request| {
+            dispatcher.clone().serve(request, client).map(Ok::<_, Infallible>).boxed()
+        })))
+    });
+    tracing::info!(%address, tls = tls.is_some(), "serving");
+    match tls {
+        Some(tls) => {
+            let acceptor = RustlsAcceptor::new(tls).acceptor(NoDelayAcceptor);
+            server.acceptor(acceptor).serve(connections).await?;
+        }
+        None => server.acceptor(NoDelayAcceptor).serve(connections).await?,
+    }
+    tracing::info!("stopped");
+    Ok(())
+}
+
+fn listen(address: SocketAddr) -> std::io::Result<tokio::net::TcpListener> {
+    let socket = if address.is_ipv4() { TcpSocket::new_v4()? } else { TcpSocket::new_v6()? };
+    socket.set_reuseaddr(true)?;
+    socket.bind(address)?;
+    socket.listen(ACCEPT_BACKLOG)
+}
+
+async fn tls(settings: &Settings) -> anyhow::Result<Option<RustlsConfig>> {
+    let Some((certificate, key)) = settings.tls_files()? else { return Ok(None) };
+    let config = RustlsConfig::from_pem_file(&certificate, &key).await;
+    let files = || format!("read {} and {} for TLS", certificate.display(), key.display());
+    config.map(Some).with_context(files)
+}
