@@ -29,7 +29,9 @@ const SESSION: &str = "set timezone = 'UTC'; set jit = off; set tcp_keepalives_i
     set tcp_keepalives_interval = 2; set tcp_keepalives_count = 5; set tcp_user_timeout = 15000";
 
 pub fn pool(url: &str, connections: u32) -> Result<PgPool> {
-    let options: PgConnectOptions = url.parse()?;
+    // The name lets `health` count this pool's sessions.
+    let name = format!("remit {}", uuid::Uuid::new_v4());
+    let options = url.parse::<PgConnectOptions>()?.application_name(&name);
     Ok(PgPoolOptions::new()
         .max_connections(connections)
         .acquire_timeout(ACQUIRE_TIMEOUT)

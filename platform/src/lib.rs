@@ -5,6 +5,7 @@ pub mod db;
 pub mod error;
 pub mod events;
 pub mod grpc;
+pub mod health;
 pub mod identity;
 pub mod input;
 pub mod local;

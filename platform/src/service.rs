@@ -1,6 +1,6 @@
 //! A gRPC service over its own database: start, background work, health and draining.
 
-use std::{net::SocketAddr, time::Duration};
+use std::net::SocketAddr;
 
 use anyhow::Context;
 use proto::common::audit_log_server::AuditLogServer;
@@ -15,13 +15,11 @@ use tonic_health::{ServingStatus, server::HealthReporter};
 use crate::{
     audit, db,
     grpc::{self, Upstream},
+    health,
     identity::{Caller, Passes},
     process::{DRAIN_TIMEOUT, ProcessSettings},
     secret::Secret,
 };
-
-const HEALTH_EVERY: Duration = Duration::from_millis(500);
-const HEALTH_TIMEOUT: Duration = Duration::from_secs(3);
 
 #[derive(Debug, Clone, clap::Args)]
 pub struct ServiceSettings {
@@ -85,9 +83,8 @@ impl Service {
 
     /// Serves `routes`, with health, reflection and the audit log, until stopped and drained.
     pub async fn serve(self, routes: Routes) -> anyhow::Result<()> {
-        let (reporter, health) = tonic_health::server::health_reporter();
-        // A connection of its own, so that a busy pool does not look like a dead database.
-        self.spawn(report_health(db::pool(self.settings.database_url.expose(), 1)?, reporter));
+        let (reporter, health_service) = tonic_health::server::health_reporter();
+        self.spawn(watch_database(self.pool.clone(), reporter, self.stopping.clone()));
         let reflection = || {
             tonic_reflection::server::Builder::configure()
                 .register_encoded_file_descriptor_set(proto::DESCRIPTORS)
@@ -96,7 +93,7 @@ impl Service {
         let listed =
             || grpc::served_by(self.name).fold(reflection(), |r, s| r.with_service_name(s));
         let routes = routes
-            .add_service(health)
+            .add_service(health_service)
             .add_service(listed().build_v1()?)
             .add_service(listed().build_v1alpha()?)
             .add_service(AuditLogServer::new(audit::Log { service: self.name, pool: self.pool }));
@@ -131,14 +128,12 @@ impl Service {
     }
 }
 
-async fn report_health(pool: PgPool, reporter: HealthReporter) {
-    loop {
-        let probe = tokio::time::timeout(HEALTH_TIMEOUT, sqlx::query("select").execute(&pool));
-        let status = match probe.await {
-            Ok(Ok(_)) => ServingStatus::Serving,
-            _ => ServingStatus::NotServing,
-        };
-        reporter.set_service_status("", status).await;
-        tokio::time::sleep(HEALTH_EVERY).await;
-    }
+async fn watch_database(pool: PgPool, reporter: HealthReporter, stopping: CancellationToken) {
+    let report = |answers| {
+        let status = if answers { ServingStatus::Serving } else { ServingStatus::NotServing };
+        reporter.set_service_status("", status)
+    };
+    health::watch(&pool, health::LOOK_EVERY, report).await;
+    tracing::error!("a database connection hangs; stopping, to be restarted");
+    stopping.cancel();
 }
