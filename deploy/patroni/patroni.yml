@@ -32,6 +32,7 @@ postgresql:
   data_dir: /data/postgres
   pgpass: /tmp/pgpass
   use_unix_socket: true
+  basebackup: {checkpoint: fast}
   authentication:
     superuser: {username: postgres}
     replication: {username: replicator}
