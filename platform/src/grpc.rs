@@ -1,6 +1,7 @@
 //! Both ends of a gRPC call.
 
 mod door;
+mod replay;
 mod upstream;
 
 use std::time::Duration;

@@ -2,7 +2,7 @@
 //!
 //! tonic's own channel stays on one address, and fails a call that races with a replica's restart.
 //! This one looks the name up again each second, takes the replicas in turn, and gives a call that
-//! was never sent to the next one.
+//! one of them never started on to the next.
 
 use std::{
     net::SocketAddr,
@@ -29,7 +29,7 @@ use tonic_health::pb::{
     HealthCheckRequest, health_check_response::ServingStatus, health_client::HealthClient,
 };
 
-use super::{CONNECTION_WINDOW, PING_EVERY, PING_TIMEOUT};
+use super::{CONNECTION_WINDOW, PING_EVERY, PING_TIMEOUT, replay};
 use crate::{
     error::Refusal,
     identity::{Caller, Passes},
@@ -37,7 +37,9 @@ use crate::{
 };
 
 const REFRESH_EVERY: Duration = Duration::from_secs(1);
-const CONNECT_TIMEOUT: Duration = Duration::from_secs(1);
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(2);
+/// How many replicas one call is offered to.
+const MAX_SENDS: usize = 8;
 const HEALTH_TIMEOUT: Duration = Duration::from_secs(2);
 
 /// Give it to any generated client, as in `LedgerClient::new(upstream.clone())`.
@@ -139,25 +141,30 @@ impl tower::Service<Request<Body>> for Upstream {
 }
 
 impl Replicas {
-    async fn send(&self, mut request: Request<Body>) -> Option<Response<Incoming>> {
-        let mut refreshed = false;
-        loop {
-            let Some(mut replica) = self.next() else {
-                if std::mem::replace(&mut refreshed, true) {
-                    return None;
+    async fn send(&self, request: Request<Body>) -> Option<Response<Incoming>> {
+        let (head, body) = request.into_parts();
+        let (mut body, whole) = replay::split(body);
+        for _ in 0..MAX_SENDS {
+            let mut replica = match self.next() {
+                Some(replica) => replica,
+                None => {
+                    timeout(CONNECT_TIMEOUT, self.refresh()).await.ok();
+                    self.next()?
                 }
-                timeout(2 * CONNECT_TIMEOUT, self.refresh()).await.ok()?;
-                continue;
             };
-            match replica.try_send_request(request).await {
+            let sent = replica.try_send_request(Request::from_parts(head.clone(), body)).await;
+            let mut failure = match sent {
                 Ok(response) => return Some(response),
-                Err(mut failure) => {
-                    tracing::debug!(service = self.name, error = %failure.error(), "call failed");
-                    // hyper hands the request back only if none of it was sent.
-                    request = failure.take_message()?;
-                }
-            }
+                Err(failure) => failure,
+            };
+            tracing::debug!(service = self.name, error = ?failure.error(), "call failed");
+            body = match failure.take_message() {
+                Some(unsent) => unsent.into_body(),
+                None if replay::was_turned_away(failure.error()) => replay::body(whole.clone()?),
+                None => return None,
+            };
         }
+        None
     }
 
     fn next(&self) -> Option<SendRequest<Body>> {
@@ -205,7 +212,7 @@ async fn keep_fresh(replicas: Weak<Replicas>) {
 async fn connect(address: SocketAddr) -> Option<SendRequest<Body>> {
     let stream = TcpStream::connect(address).await.ok()?;
     stream.set_nodelay(true).ok()?;
-    let (replica, connection) = Builder::new(TokioExecutor::new())
+    let (mut replica, connection) = Builder::new(TokioExecutor::new())
         .timer(TokioTimer::new())
         .keep_alive_interval(PING_EVERY)
         .keep_alive_timeout(PING_TIMEOUT)
@@ -216,5 +223,8 @@ async fn connect(address: SocketAddr) -> Option<SendRequest<Body>> {
         .await
         .ok()?;
     tokio::spawn(connection);
+    // The kernel also completes connections for a replica that is draining or frozen.
+    let probe = Request::post("http://replica/grpc.health.v1.Health/Check").body(Body::empty());
+    replica.send_request(probe.ok()?).await.ok()?;
     Some(replica)
 }

@@ -2,3 +2,7 @@
 
 mod database;
 mod health;
+mod identity;
+mod input;
+mod upstream;
+mod webhooks;
