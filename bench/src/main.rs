@@ -1,1 +1,52 @@
-fn main() {}
+//! Measures the whole stack, over HTTP, against what plain SQL does on the same Postgres.
+
+#![expect(clippy::float_arithmetic, reason = "rates and times are not money")]
+
+mod speed;
+
+use std::{num::NonZeroUsize, time::Duration};
+
+use clap::Parser;
+use speed::{Figures, Input, Round, report};
+
+#[derive(Parser)]
+struct Options {
+    /// The release build of `remit` to measure
+    #[arg(long, default_value = "target/release/remit")]
+    remit: String,
+    /// Each figure is the median of this many rounds, each on a new stack
+    #[arg(long, default_value = "3")]
+    rounds: NonZeroUsize,
+    /// How long each transfer load lasts
+    #[arg(long, default_value_t = 5, value_parser = clap::value_parser!(u64).range(1..=120))]
+    seconds: u64,
+    /// Leaves out the rounds with ten times the data, which take most of the time
+    #[arg(long)]
+    quick: bool,
+}
+
+#[tokio::main(flavor = "current_thread")]
+async fn main() -> anyhow::Result<()> {
+    let options = Options::parse();
+    let load = Duration::from_secs(options.seconds);
+    eprintln!("Writing the input files");
+    let normal = Input::write(1)?;
+    let tenfold = (!options.quick).then(|| Input::write(10)).transpose()?;
+
+    let mut rounds: Vec<Figures> = Vec::new();
+    for number in 1..=options.rounds.get() {
+        eprintln!("Round {number} of {}", options.rounds);
+        let mut figures = Round::start(&options.remit, &normal).await?.against_sql(load).await?;
+        if let Some(tenfold) = &tenfold {
+            figures.extend(Round::start(&options.remit, tenfold).await?.at_scale().await?);
+        }
+        rounds.push(figures);
+    }
+    println!("{}", report::table(&rounds));
+    println!(
+        "{} orders, {} collections.",
+        normal.orders.written.rows, normal.collections.written.rows
+    );
+    println!("Every round ended with its totals right and verify ok.");
+    Ok(())
+}
