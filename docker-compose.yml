@@ -4,6 +4,7 @@
 #     docker compose up --build
 #
 # Each ${SETTING} comes from the environment or from .env; docs/deployment.md lists them.
+# A variable with no value is passed on only if it is set there.
 # Nothing here needs a start order: a service waits for its database, and finds its peers by name.
 
 x-container: &container
@@ -27,16 +28,18 @@ x-program: &program
     timeout: 5s
     start_period: 60s
 
-x-telemetry: &telemetry
-  REMIT_LOG: ${REMIT_LOG:-info}
+x-process: &process
+  REMIT_LOG:
+  REMIT_THREADS:
   REMIT_METRICS_LISTEN: 0.0.0.0:9100
-  OTEL_EXPORTER_OTLP_ENDPOINT: ${OTEL_EXPORTER_OTLP_ENDPOINT:-}
+  OTEL_EXPORTER_OTLP_ENDPOINT:
 
 # The gateway never gets the service secret, so it cannot make up an identity.
 x-service: &service
-  <<: *telemetry
+  <<: *process
   REMIT_LISTEN: 0.0.0.0:50051
   REMIT_SERVICE_SECRET: ${REMIT_SERVICE_SECRET:?run deploy/stack secrets first}
+  REMIT_DATABASE_CONNECTIONS:
 
 x-database: &database
   <<: *container
@@ -61,9 +64,11 @@ services:
     ports: ["${REMIT_BIND:-127.0.0.1}:${REMIT_PORT:-9000}:9000"]
     volumes: ["gateway-tmp:/tmp"]
     environment:
-      <<: *telemetry
+      <<: *process
       REMIT_LISTEN: 0.0.0.0:9000
-      REMIT_RATE_LIMIT: ${REMIT_RATE_LIMIT:-1000}
+      REMIT_RATE_LIMIT:
+      REMIT_AUTH_FAILURE_LIMIT:
+      REMIT_MAX_IN_FLIGHT:
       REMIT_AUTH_ADDRESS: auth-svc:50051
       REMIT_PAYMENT_ADDRESS: payment-svc:50051
       REMIT_DISBURSEMENT_ADDRESS: disbursement-svc:50051
@@ -82,6 +87,7 @@ services:
       REMIT_DATABASE_URL: postgres://auth:${REMIT_AUTH_DB_PASSWORD}@auth-db/auth
       REMIT_ADMIN_KEY: ${REMIT_ADMIN_KEY}
       REMIT_DEMO: ${REMIT_DEMO:-true}
+      REMIT_TOKEN_SECONDS:
 
   payment-svc:
     <<: *program
@@ -92,6 +98,10 @@ services:
       <<: *service
       REMIT_DATABASE_URL: postgres://payment:${REMIT_PAYMENT_DB_PASSWORD}@payment-db/payment
       REMIT_DEMO: ${REMIT_DEMO:-true}
+      REMIT_LEDGER_QUEUE:
+      REMIT_SPREAD:
+      REMIT_QUOTE_SECONDS:
+      REMIT_RATE_MAX_AGE_SECONDS:
 
   disbursement-svc:
     <<: *program
@@ -102,8 +112,8 @@ services:
       <<: *service
       REMIT_DATABASE_URL: postgres://disbursement:${REMIT_DISBURSEMENT_DB_PASSWORD}@disbursement-db/disbursement
       REMIT_PAYMENT_ADDRESS: payment-svc:50051
-      REMIT_NO_SCHEDULE: ${REMIT_NO_SCHEDULE:-false}
-      REMIT_RUN_AT: ${REMIT_RUN_AT:-07:00}
+      REMIT_NO_SCHEDULE:
+      REMIT_RUN_AT:
 
   import-svc:
     <<: *program

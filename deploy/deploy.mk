@@ -3,7 +3,12 @@
 .PHONY: deploy down logs restart backup restore smoke check-deploy \
 	drills chaos failover rolling-drill restore-drill tls-drill
 
-DRILL ?= cargo run --quiet --release --locked --bin remit-drill --
+# Name a ready binary here to skip its build.
+DRILL ?= $(TARGET)/release/remit-drill
+
+.PHONY: $(TARGET)/release/remit-drill
+$(TARGET)/release/remit-drill:
+	$(RELEASE) --bin remit-drill
 
 deploy: ## Build the images, start the containers and wait until they are healthy
 	@deploy/stack up
@@ -31,16 +36,16 @@ smoke: ## Deploy a throwaway stack and try it
 
 drills: chaos failover rolling-drill restore-drill tls-drill ## Run every drill, each on a throwaway stack
 
-chaos: ## Drill: kill and cut off containers under load (SEED=1 FAULTS=60)
+chaos: $(DRILL) ## Drill: kill and cut off containers under load (SEED=1 FAULTS=60)
 	@deploy/scratch $(DRILL) chaos $(SEED:%=--seed %) $(FAULTS:%=--faults %)
 
-failover: ## Drill: kill the Patroni primary under load
+failover: $(DRILL) ## Drill: kill the Patroni primary under load
 	@deploy/scratch $(DRILL) failover
 
-rolling-drill: ## Drill: replace every replica under load, with no retries
+rolling-drill: $(DRILL) ## Drill: replace every replica under load, with no retries
 	@deploy/scratch $(DRILL) rolling
 
-restore-drill: ## Drill: back up, restore, and restore one database to an older point
+restore-drill: $(DRILL) ## Drill: back up, restore, and restore one database to an older point
 	@deploy/scratch $(DRILL) restore
 
 tls-drill: ## Drill: TLS on the gateway and to Postgres

@@ -86,7 +86,7 @@ build_remit() {
             docker build --tag "$image" --build-arg BASE_IMAGE --build-arg RUST_IMAGE .
             return
         fi
-        "${CARGO:-cargo}" build --release --locked --bin remit
+        "${CARGO:-cargo}" build --release --locked --workspace --bin remit
         binary=${CARGO_TARGET_DIR:-target}/release/remit
     fi
     package_binary "$binary" "$image"
