@@ -3,6 +3,7 @@
 #[expect(dead_code, reason = "what operations say of themselves is for the OpenAPI document")]
 pub mod api;
 pub mod auth;
+pub mod console;
 pub mod csv;
 pub mod endpoints;
 pub mod problem;

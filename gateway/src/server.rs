@@ -29,9 +29,8 @@ const PING_EVERY: Duration = Duration::from_secs(30);
 const ACCEPT_BACKLOG: u32 = 4096;
 
 /// What is served where the endpoints file publishes nothing.
-fn pages(gateway: &Arc<Gateway>) -> Router {
-    let _ = gateway;
-    Router::new()
+fn pages(gateway: &Arc<Gateway>, tls: bool) -> Router {
+    crate::console::router(gateway.clone(), tls)
 }
 
 /// Serves until `stopping`, and then until the requests in flight are answered.
@@ -52,7 +51,8 @@ pub(crate) async fn serve(
         handle.graceful_shutdown(Some(DRAIN_TIMEOUT));
     });
 
-    let dispatcher = Arc::new(Dispatcher::new(pages(&gateway), gateway, settings.max_in_flight));
+    let pages = pages(&gateway, tls.is_some());
+    let dispatcher = Arc::new(Dispatcher::new(pages, gateway, settings.max_in_flight));
     let connections = service_fn(move |client: SocketAddr| {
         let dispatcher = dispatcher.clone();
         std::future::ready(Ok::<_, Infallible>(service_fn(move |request| {

@@ -1,0 +1,83 @@
+//! The console: pages rendered on the server, behind the API's keys, roles and limits.
+
+mod assets;
+pub mod chart;
+mod door;
+mod failure;
+pub mod format;
+pub mod grid;
+mod link;
+mod notice;
+mod pages;
+mod sections;
+mod upload;
+mod visit;
+
+use std::sync::Arc;
+
+use askama::Template;
+use axum::{
+    Router,
+    middleware::{from_fn_with_state, map_response},
+    response::{Html, IntoResponse, Redirect, Response},
+};
+use http::{
+    HeaderValue, Method, StatusCode, Uri,
+    header::{CACHE_CONTROL, CONTENT_SECURITY_POLICY, REFERRER_POLICY, X_CONTENT_TYPE_OPTIONS},
+};
+use tower_http::csrf::CsrfLayer;
+
+use self::door::Door;
+use crate::{Gateway, Problem};
+
+const POLICY: &str = "default-src 'none'; style-src 'self'; img-src 'self'; form-action 'self'; \
+                      base-uri 'none'; frame-ancestors 'none'";
+
+/// A handler's problem reaches the visitor as a page, through `failure::as_page`.
+type Page = Result<Response, Problem>;
+
+/// `tls` says that the gateway itself serves HTTPS.
+pub(crate) fn router(gateway: Arc<Gateway>, tls: bool) -> Router {
+    let door = Door { gateway, tls };
+    let signed_in = pages::routes().layer(from_fn_with_state(door.clone(), door::admit));
+    let cross_site = |_| {
+        let detail = "this form was sent from another site, so nothing was done";
+        Problem::new(StatusCode::FORBIDDEN, "cross_site", detail).into_response()
+    };
+    door::routes(door)
+        .merge(signed_in)
+        .method_not_allowed_fallback(leave_form)
+        .layer(CsrfLayer::new().with_rejection_response(cross_site))
+        .layer(map_response(async |response| failure::as_page(None, response).await))
+        .merge(assets::routes())
+        .layer(map_response(add_security_headers))
+}
+
+/// A form's address stays in the address bar after it is sent. Opening it leads to the form's page.
+async fn leave_form(method: Method, uri: Uri) -> Response {
+    match uri.path().rsplit_once('/') {
+        Some((page, _)) if method == Method::GET => Redirect::to(page).into_response(),
+        _ => StatusCode::METHOD_NOT_ALLOWED.into_response(),
+    }
+}
+
+async fn add_security_headers(mut response: Response) -> Response {
+    for (name, value) in [
+        (CONTENT_SECURITY_POLICY, POLICY),
+        (CACHE_CONTROL, "no-store"),
+        (X_CONTENT_TYPE_OPTIONS, "nosniff"),
+        // `no-referrer` would also blank the `Origin` that the cross-site check falls back on.
+        (REFERRER_POLICY, "same-origin"),
+    ] {
+        response.headers_mut().entry(name).or_insert(HeaderValue::from_static(value));
+    }
+    response
+}
+
+fn render(status: StatusCode, page: impl Template) -> Page {
+    Ok((status, Html(page.render().map_err(Problem::internal)?)).into_response())
+}
+
+fn unreadable() -> Problem {
+    Problem::internal("a service's answer lacks a field, or has an amount that cannot be read")
+}

@@ -1,0 +1,148 @@
+//! Signing in and out, and the check that every other page is behind.
+//!
+//! The cookie holds the key itself. The gateway has no database and no secret of its own, so this
+//! is what lets any replica serve a session, and ends the session when the key is revoked.
+
+use std::{net::SocketAddr, sync::Arc};
+
+use askama::Template;
+use axum::{
+    Form, Router,
+    extract::{ConnectInfo, Query, Request, State},
+    middleware::Next,
+    response::{IntoResponse, Redirect, Response},
+    routing::{get, post},
+};
+use cookie::{Cookie, SameSite};
+use futures::FutureExt;
+use http::{
+    HeaderMap, Method, StatusCode,
+    header::{COOKIE, SET_COOKIE},
+};
+use serde::Deserialize;
+
+use super::{
+    Page,
+    failure::{self, Failure},
+    link, render,
+    visit::Visit,
+};
+use crate::{
+    Gateway, Problem, Session,
+    problem::{DEADLINE, LONG_DEADLINE, within},
+};
+
+const COOKIE_NAME: &str = "remit_session";
+const HOME: &str = "/console";
+
+#[derive(Clone)]
+pub struct Door {
+    pub gateway: Arc<Gateway>,
+    pub tls: bool,
+}
+
+pub fn routes(door: Door) -> Router {
+    Router::new()
+        .route("/", get(welcome))
+        .route("/console/sign-in", post(sign_in))
+        .route("/console/sign-out", post(sign_out))
+        .with_state(door)
+}
+
+/// Gives the page its `Visit`, or sends whoever has no valid key to sign in.
+pub async fn admit(
+    State(door): State<Door>,
+    ConnectInfo(client): ConnectInfo<SocketAddr>,
+    mut request: Request,
+    page: Next,
+) -> Page {
+    let only_reads = request.method() == Method::GET;
+    let back = request.uri().path_and_query().filter(|_| only_reads).map(|it| it.as_str());
+    let sign_in = link::with_query("/", &[("next", back.unwrap_or(HOME))]);
+    let Some(key) = key_in(request.headers()) else {
+        return Ok(Redirect::to(&sign_in).into_response());
+    };
+    let session = match Session::open(&door.gateway, &key, client.ip().to_canonical()).await {
+        Err(problem) if problem.status == StatusCode::UNAUTHORIZED => {
+            return Ok(door.redirect(&sign_in, None, request.headers()));
+        }
+        session => session?,
+    };
+
+    let visit = Visit::new(session, request.uri().clone());
+    request.extensions_mut().insert(visit.clone());
+    let deadline = if only_reads { DEADLINE } else { LONG_DEADLINE };
+    let response = within(deadline, page.run(request).map(Ok::<_, Problem>)).await;
+    Ok(failure::as_page(Some(&visit), response.into_response()).await)
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct SignIn {
+    key: String,
+    /// The page that was asked for.
+    next: String,
+}
+
+impl SignIn {
+    /// Never an address outside the console.
+    fn destination(&self) -> &str {
+        let is_plain = self.next.bytes().all(|byte| byte.is_ascii_graphic());
+        if is_plain && self.next.starts_with("/console/") { &self.next } else { HOME }
+    }
+}
+
+#[derive(Template)]
+#[template(path = "sign_in.html")]
+struct SignInPage<'a> {
+    next: &'a str,
+    failure: Option<Failure>,
+}
+
+async fn welcome(headers: HeaderMap, Query(form): Query<SignIn>) -> Page {
+    if key_in(&headers).is_some() {
+        return Ok(Redirect::to(form.destination()).into_response());
+    }
+    render(StatusCode::OK, SignInPage { next: form.destination(), failure: None })
+}
+
+async fn sign_in(
+    State(door): State<Door>,
+    ConnectInfo(client): ConnectInfo<SocketAddr>,
+    headers: HeaderMap,
+    Form(form): Form<SignIn>,
+) -> Page {
+    let (key, next) = (form.key.trim(), form.destination());
+    match Session::open(&door.gateway, key, client.ip().to_canonical()).await {
+        Ok(_) => Ok(door.redirect(next, Some(key), &headers)),
+        Err(problem) => render(problem.status, SignInPage { next, failure: Some(problem.into()) }),
+    }
+}
+
+async fn sign_out(State(door): State<Door>, headers: HeaderMap) -> Response {
+    door.redirect("/", None, &headers)
+}
+
+impl Door {
+    /// Sets the cookie to `key` on the way, or removes it.
+    fn redirect(&self, address: &str, key: Option<&str>, request: &HeaderMap) -> Response {
+        // Anyone may send this header: it can only make their own cookie stricter.
+        let behind_tls = request.get("x-forwarded-proto").is_some_and(|scheme| scheme == "https");
+        let mut cookie = Cookie::build((COOKIE_NAME, key.unwrap_or_default()))
+            .path("/")
+            .http_only(true)
+            .same_site(SameSite::Strict)
+            .secure(self.tls || behind_tls)
+            .build();
+        if key.is_none() {
+            cookie.make_removal();
+        }
+        ([(SET_COOKIE, cookie.encoded().to_string())], Redirect::to(address)).into_response()
+    }
+}
+
+fn key_in(headers: &HeaderMap) -> Option<String> {
+    let lines = headers.get_all(COOKIE).iter().map(|it| String::from_utf8_lossy(it.as_bytes()));
+    let mut cookies = lines.flat_map(Cookie::split_parse_encoded).flatten();
+    cookies.find(|cookie| cookie.name() == COOKIE_NAME).map(|cookie| cookie.value().to_owned())
+}

@@ -1,0 +1,41 @@
+//! What a page says after a form has been taken. The address names one of these and never carries
+//! the words, so a link cannot put text of its own on a page.
+
+use serde::{Deserialize, Serialize};
+
+use super::link;
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Notice {
+    Saved,
+    Released,
+    Returned,
+    MarkedPaid,
+    Cancelled,
+}
+
+impl Notice {
+    /// The address that shows this on the page at `path`.
+    pub fn at(self, path: &str) -> String {
+        link::with_query(path, &[("done", self)])
+    }
+
+    pub fn in_query(query: &str) -> Option<Self> {
+        #[derive(Deserialize)]
+        struct Query {
+            done: Notice,
+        }
+        serde_urlencoded::from_str(query).ok().map(|Query { done }| done)
+    }
+
+    pub fn text(self) -> &'static str {
+        match self {
+            Self::Saved => "The change is saved.",
+            Self::Released => "The hold is lifted. Returned disbursements are pending again.",
+            Self::Returned => "The return is recorded, and the merchant is on hold.",
+            Self::MarkedPaid => "The file and its disbursements are marked as paid.",
+            Self::Cancelled => "The file is cancelled, and its disbursements are pending again.",
+        }
+    }
+}

@@ -1,0 +1,48 @@
+//! The menu, which holds only what the visitor may open.
+
+use platform::identity::Role;
+
+use super::link;
+use crate::Session;
+
+/// Each section's name and address, and the operation that its first page needs.
+const SECTIONS: [(&str, &str, &str); 10] = [
+    ("Overview", "/console", "get_overview"),
+    ("Forecast", "/console/forecast", "get_forecast"),
+    ("Reports", "/console/reports", "get_yearly_report"),
+    ("Merchants", "/console/merchants", "list_merchants"),
+    ("Disbursements", "/console/disbursements", "list_disbursements"),
+    ("Imports", "/console/imports", "list_imports"),
+    ("Runs", "/console/runs", "list_runs"),
+    ("Bank files", "/console/bank-files", "list_bank_files"),
+    ("Accounts", "/console/accounts", "list_accounts"),
+    ("Verify", "/console/verify", "verify"),
+];
+
+pub struct Section {
+    pub name: &'static str,
+    pub href: String,
+    pub current: bool,
+}
+
+/// `path` is that of the page being shown.
+pub fn sections(session: &Session, path: &str) -> Vec<Section> {
+    let subject = &session.identity.subject;
+    let listed = SECTIONS.map(|(name, href, operation)| (name, href.to_owned(), operation));
+    let offered = match session.identity.role {
+        Role::User => vec![("Your account", link::account(subject), "get_account")],
+        Role::Merchant => {
+            let payouts = listed.into_iter().filter(|(name, ..)| *name == "Disbursements");
+            [("Your shop", link::merchant(subject), "get_merchant")]
+                .into_iter()
+                .chain(payouts)
+                .collect()
+        }
+        _ => listed.into(),
+    };
+    let folder = |path: &str| path.split('/').nth(2).map(str::to_owned);
+    let allowed = offered.into_iter().filter(|(.., operation)| session.may(operation));
+    allowed
+        .map(|(name, href, _)| Section { name, current: folder(&href) == folder(path), href })
+        .collect()
+}
