@@ -1,10 +1,26 @@
 //! The operations of the HTTP API. Each is declared once, with its handler and its documentation.
 //! The endpoints file gives it a method, a path and roles.
 
+/// A handler that passes its input to one RPC. It answers with what comes back, or with what a
+/// function makes of that.
+macro_rules! rpc {
+    ($client:ident.$method:ident($input:ty)) => {
+        |session: $crate::Session, input: $input| async move {
+            Ok(session.$client().$method(input).await?)
+        }
+    };
+    ($client:ident.$method:ident($input:ty), $answer:expr) => {
+        |session: $crate::Session, input: $input| async move {
+            $answer(session.$client().$method(input).await?.into_inner())
+        }
+    };
+}
+
 mod answer;
 mod call;
 pub mod input;
 mod listing;
+pub mod openapi;
 mod operation;
 
 mod audit;

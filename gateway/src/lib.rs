@@ -1,10 +1,10 @@
 //! The public face of Remit: the HTTP API and the console. It holds no data and no money rule.
 
-#[expect(dead_code, reason = "what operations say of themselves is for the OpenAPI document")]
 pub mod api;
 pub mod auth;
 pub mod console;
 pub mod csv;
+mod docs;
 pub mod endpoints;
 pub mod problem;
 mod server;
@@ -47,11 +47,14 @@ pub fn run(settings: Settings) -> anyhow::Result<()> {
     }
     let endpoints = Endpoints::load(settings.endpoints_file())?;
     platform::process::run("gateway", &settings.process, async |stopping| {
+        let upstream = |name, address: &Option<String>| {
+            Upstream::new(name, address.as_deref().unwrap_or_default())
+        };
         let upstreams = Upstreams {
-            auth: Upstream::new(AUTH_SVC, &settings.auth_address),
-            payment: Upstream::new(PAYMENT_SVC, &settings.payment_address),
-            disbursement: Upstream::new(DISBURSEMENT_SVC, &settings.disbursement_address),
-            import: Upstream::new(IMPORT_SVC, &settings.import_address),
+            auth: upstream(AUTH_SVC, &settings.auth_address),
+            payment: upstream(PAYMENT_SVC, &settings.payment_address),
+            disbursement: upstream(DISBURSEMENT_SVC, &settings.disbursement_address),
+            import: upstream(IMPORT_SVC, &settings.import_address),
         };
         let authenticator = Authenticator::new(upstreams.auth.clone(), &settings);
         let gateway = Arc::new(Gateway { endpoints, upstreams, authenticator });

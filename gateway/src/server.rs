@@ -20,7 +20,7 @@ use tokio_util::sync::CancellationToken;
 use tower::service_fn;
 
 use self::dispatch::Dispatcher;
-use crate::{Gateway, Settings};
+use crate::{Gateway, Settings, console, docs};
 
 const FIRST_REQUEST_TIMEOUT: Duration = Duration::from_secs(30);
 /// Also how long an idle connection is kept. Load balancers commonly give up on theirs after 60 s.
@@ -30,7 +30,7 @@ const ACCEPT_BACKLOG: u32 = 4096;
 
 /// What is served where the endpoints file publishes nothing.
 fn pages(gateway: &Arc<Gateway>, tls: bool) -> Router {
-    crate::console::router(gateway.clone(), tls)
+    console::router(gateway.clone(), tls).merge(docs::router(gateway.clone()))
 }
 
 /// Serves until `stopping`, and then until the requests in flight are answered.

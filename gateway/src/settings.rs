@@ -12,17 +12,17 @@ pub struct Settings {
     #[arg(long, env = "REMIT_LISTEN", default_value = "127.0.0.1:9000")]
     pub listen: SocketAddr,
     /// Where auth-svc listens, as host:port. Separate several with commas
-    #[arg(long, env = "REMIT_AUTH_ADDRESS", default_value = "auth-svc:50051")]
-    pub auth_address: String,
+    #[arg(long, env = "REMIT_AUTH_ADDRESS", required_unless_present = "print_endpoints")]
+    pub auth_address: Option<String>,
     /// Where payment-svc listens
-    #[arg(long, env = "REMIT_PAYMENT_ADDRESS", default_value = "payment-svc:50051")]
-    pub payment_address: String,
+    #[arg(long, env = "REMIT_PAYMENT_ADDRESS", required_unless_present = "print_endpoints")]
+    pub payment_address: Option<String>,
     /// Where disbursement-svc listens
-    #[arg(long, env = "REMIT_DISBURSEMENT_ADDRESS", default_value = "disbursement-svc:50051")]
-    pub disbursement_address: String,
+    #[arg(long, env = "REMIT_DISBURSEMENT_ADDRESS", required_unless_present = "print_endpoints")]
+    pub disbursement_address: Option<String>,
     /// Where import-svc listens
-    #[arg(long, env = "REMIT_IMPORT_ADDRESS", default_value = "import-svc:50051")]
-    pub import_address: String,
+    #[arg(long, env = "REMIT_IMPORT_ADDRESS", required_unless_present = "print_endpoints")]
+    pub import_address: Option<String>,
     /// A TOML file that lists the endpoints to publish [default: the built-in list]
     #[arg(long, env = "REMIT_ENDPOINTS", value_name = "FILE")]
     pub endpoints: Option<String>,

@@ -88,7 +88,11 @@ impl<T: Message> Answer for tonic::Response<T> {
     }
 }
 
-pub(super) struct Created<T>(pub tonic::Response<T>);
+pub(super) struct Created<T>(T);
+
+pub(super) fn created<T>(record: T) -> Result<Created<T>, Problem> {
+    Ok(Created(record))
+}
 
 impl<T: Message> Answer for Created<T> {
     fn successes() -> Vec<Success> {
@@ -96,7 +100,7 @@ impl<T: Message> Answer for Created<T> {
     }
 
     fn respond(self) -> Response {
-        (StatusCode::CREATED, self.0.respond()).into_response()
+        (StatusCode::CREATED, Json(self.0)).into_response()
     }
 }
 

@@ -13,21 +13,18 @@ type Positions = [i64; 3];
 
 pub(super) fn operations() -> Vec<Operation> {
     vec![
-        Operation::list(
-            "list_audit_log",
-            "List changes to keys, rates, plans and bank details",
-            log,
-        ),
-        Operation::read("verify", "Check the books", |session, _: Empty| async move {
-            Ok(session.books().verify(Empty {}).await?)
-        })
-        .describe("Recomputes the ledger and the disbursements. A failed check is 200, not `ok`.")
-        .slow(),
-        Operation::write("repost", "Send missing postings again", |session, _: Empty| async move {
-            Ok(session.books().repost(Empty {}).await?)
-        })
-        .describe("For a ledger that was restored to an older point. Nothing is posted twice.")
-        .slow(),
+        Operation::list("list_audit_log", log)
+            .summary("List changes to keys, rates, plans and bank details"),
+        Operation::read("verify", rpc!(books.verify(Empty)))
+            .summary("Check the books")
+            .describe(
+                "Recomputes the ledger and the disbursements. A failed check is 200, not `ok`.",
+            )
+            .slow(),
+        Operation::write("repost", rpc!(books.repost(Empty)))
+            .summary("Send missing postings again")
+            .describe("For a ledger that was restored to an older point. Nothing is posted twice.")
+            .slow(),
     ]
 }
 

@@ -21,7 +21,8 @@ use crate::{Problem, Session, streaming};
 const XML: &str = "application/xml";
 
 pub(super) fn operations() -> Vec<Operation> {
-    let create = Operation::write("create_bank_file", "Make a bank file", create)
+    let create = Operation::write("create_bank_file", create)
+        .summary("Make a bank file")
         .describe(
             "Takes the pending EUR disbursements of the range, and lists those left out with the \
              reason. A dry run stores nothing, and alone needs no `Idempotency-Key`.",
@@ -34,39 +35,27 @@ pub(super) fn operations() -> Vec<Operation> {
         .slow();
     vec![
         Operation { idempotency_key: IdempotencyKey::Optional, ..create },
-        Operation::list(
-            "list_bank_files",
-            "List bank files",
-            |session, page: ListBankFilesRequest| async move {
-                Ok(session.bank_files().list_bank_files(page).await?)
-            },
-        ),
-        Operation::read("get_bank_file", "Get a bank file", |session, id: RecordId| async move {
-            Ok(session.bank_files().get_bank_file(id).await?)
-        })
-        .by_id(),
-        Operation::read("download_bank_file", "Download a bank file", download)
+        Operation::list("list_bank_files", rpc!(bank_files.list_bank_files(ListBankFilesRequest)))
+            .summary("List bank files"),
+        Operation::read("get_bank_file", rpc!(bank_files.get_bank_file(RecordId)))
+            .summary("Get a bank file")
+            .by_id(),
+        Operation::read("download_bank_file", download)
+            .summary("Download a bank file")
             .describe("ISO 20022 pain.001.001.09. Every download gives the same bytes.")
             .by_id()
             .answers(Success::file(XML))
             .refuses(&[CONFLICT]),
-        Operation::write(
-            "mark_bank_file_paid",
-            "Mark a bank file paid",
-            |session, id: RecordId| async move {
-                Ok(session.bank_files().mark_bank_file_paid(id).await?)
-            },
-        )
-        .by_id()
-        .refuses(&[CONFLICT])
-        .slow(),
+        Operation::write("mark_bank_file_paid", rpc!(bank_files.mark_bank_file_paid(RecordId)))
+            .summary("Mark a bank file paid")
+            .by_id()
+            .refuses(&[CONFLICT])
+            .slow(),
         Operation::write(
             "cancel_bank_file",
-            "Cancel a bank file",
-            |session, file: CancelBankFileRequest| async move {
-                Ok(session.bank_files().cancel_bank_file(file).await?)
-            },
+            rpc!(bank_files.cancel_bank_file(CancelBankFileRequest)),
         )
+        .summary("Cancel a bank file")
         .describe("Its disbursements become pending again. A paid file cannot be cancelled.")
         .by_id()
         .example(r#"{"confirm": true}"#)
@@ -74,11 +63,9 @@ pub(super) fn operations() -> Vec<Operation> {
         .slow(),
         Operation::write(
             "return_disbursement",
-            "Record a payment that the bank returned",
-            |session, payment: ReturnDisbursementRequest| async move {
-                Ok(session.bank_files().return_disbursement(payment).await?)
-            },
+            rpc!(bank_files.return_disbursement(ReturnDisbursementRequest)),
         )
+        .summary("Record a payment that the bank returned")
         .describe("Credits the merchant and puts it on hold, once for each end-to-end id.")
         .path("reference", "reference")
         .example(r#"{"end_to_end_id": "20240515A7K2M9QX4T-1", "reason": "Account closed"}"#)

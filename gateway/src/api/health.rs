@@ -8,10 +8,10 @@ use crate::{Gateway, Problem, Upstreams, shapes::Health};
 
 pub(super) fn operations() -> Vec<Operation> {
     let probes = [
-        Operation::open("check_health", "Ask whether the gateway is running", |_| async {
-            Ok(ok())
-        }),
-        Operation::open("check_readiness", "Ask whether the whole stack answers", ready)
+        Operation::open("check_health", |_| async { Ok(ok()) })
+            .summary("Ask whether the gateway is running"),
+        Operation::open("check_readiness", ready)
+            .summary("Ask whether the whole stack answers")
             .describe("200 once every service and its database answers, else 503 naming the rest."),
     ];
     probes.map(|probe| Operation { is_probe: true, ..probe }).into()

@@ -26,7 +26,8 @@ const ANY_FILE: &str = "application/octet-stream";
 
 pub(super) fn operations() -> Vec<Operation> {
     vec![
-        Operation::custom("upload_import", "Import a file", Source::File, upload_import)
+        Operation::custom("upload_import", Source::File, upload_import)
+            .summary("Import a file")
             .describe(
                 "The body is the file: CSV or .xlsx, which may be gzipped. A bad row is rejected \
                  alone, and a row that is already stored counts as a duplicate. A file that cannot \
@@ -36,57 +37,38 @@ pub(super) fn operations() -> Vec<Operation> {
             .with(Switch::Wait)
             .refuses(&[RULE])
             .slow(),
-        Operation::list(
-            "list_imports",
-            "List imports",
-            |session, filter: ListImportsRequest| async move {
-                Ok(session.imports().list_imports(filter).await?)
-            },
-        ),
-        Operation::read(
-            "get_import",
-            "Get an import and its progress",
-            |session, id: RecordId| async move { Ok(session.imports().get_import(id).await?) },
-        )
-        .by_id(),
-        Operation::custom("list_import_errors", "List rejected rows", Source::Query, list_errors)
+        Operation::list("list_imports", rpc!(imports.list_imports(ListImportsRequest)))
+            .summary("List imports"),
+        Operation::read("get_import", rpc!(imports.get_import(RecordId)))
+            .summary("Get an import and its progress")
+            .by_id(),
+        Operation::custom("list_import_errors", Source::Query, list_errors)
+            .summary("List rejected rows")
             .describe("As CSV, each row is whole, so the file can be mended and sent in again.")
             .by_id()
             .answers_rows::<RowProblemList>(),
-        Operation::list(
-            "list_import_warnings",
-            "List warnings",
-            |session, page: ImportPageRequest| async move {
-                Ok(session.imports().list_warnings(page).await?)
-            },
-        )
-        .by_id(),
-        Operation::read("download_import", "Download the file as it was sent", download)
+        Operation::list("list_import_warnings", rpc!(imports.list_warnings(ImportPageRequest)))
+            .summary("List warnings")
+            .by_id(),
+        Operation::read("download_import", download)
+            .summary("Download the file as it was sent")
             .by_id()
             .answers(Success::file(ANY_FILE)),
-        Operation::custom("confirm_import", "Import a dry run's file", Source::Json, confirm)
+        Operation::custom("confirm_import", Source::Json, confirm)
+            .summary("Import a dry run's file")
             .describe("Saves sending the file again. A repeat gives the same import.")
             .by_id()
             .with(Switch::Wait)
             .refuses(&[CONFLICT, RULE])
             .slow(),
-        Operation::write(
-            "void_import",
-            "Void an import of orders",
-            |session, id: RecordId| async move { Ok(session.imports().void_import(id).await?) },
-        )
-        .describe("Removes its orders. 409 if any of them is paid or refunded.")
-        .by_id()
-        .refuses(&[CONFLICT, RULE])
-        .slow(),
-        Operation::report(
-            "get_forecast",
-            "Forecast collections by day and merchant",
-            &[],
-            |session, range: ForecastRequest| async move {
-                Ok(session.collections().get_forecast(range).await?)
-            },
-        ),
+        Operation::write("void_import", rpc!(imports.void_import(RecordId)))
+            .summary("Void an import of orders")
+            .describe("Removes its orders. 409 if any of them is paid or refunded.")
+            .by_id()
+            .refuses(&[CONFLICT, RULE])
+            .slow(),
+        Operation::report("get_forecast", &[], rpc!(collections.get_forecast(ForecastRequest)))
+            .summary("Forecast collections by day and merchant"),
     ]
 }
 

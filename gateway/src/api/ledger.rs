@@ -12,7 +12,7 @@ use utoipa::ToSchema;
 
 use super::{
     Operation,
-    answer::{Created, Replayable, present},
+    answer::{Replayable, created, present},
     operation::refusals::{CONFLICT, RULE, UNKNOWN},
 };
 use crate::{
@@ -23,62 +23,58 @@ use crate::{
 
 pub(super) fn operations() -> Vec<Operation> {
     vec![
-        Operation::write("create_account", "Open an account", |session, account: CreateAccountRequest| async move {
-            Ok(Created(session.ledger().create_account(account).await?))
-        })
+        Operation::write(
+            "create_account",
+            rpc!(ledger.create_account(CreateAccountRequest), created),
+        )
+        .summary("Open an account")
         .example(r#"{"id": "alice", "currency": "EUR"}"#)
         .refuses(&[CONFLICT, RULE]),
-        Operation::list("list_accounts", "List accounts", |session, page: PageRequest| async move {
-            Ok(session.ledger().list_accounts(page).await?)
-        }),
-        Operation::read("get_account", "Get an account and its balance", |session, account: GetAccountRequest| async move {
-            Ok(session.ledger().get_account(account).await?)
-        })
-        .by_id(),
-        Operation::list("list_transactions", "List an account's history", |session, filter: ListHistoryRequest| async move {
-            Ok(session.ledger().list_history(filter).await?)
-        })
-        .describe("Each transaction has the balance that it left, in `balance_after`.")
-        .path("id", "account_id"),
-        Operation::write("deposit", "Put money into an account", |session, funds: FundsRequest| async move {
-            booked(session.ledger().deposit(funds).await?.into_inner())
-        })
-        .path("id", "account_id")
-        .idempotent()
-        .example(r#"{"amount": "100.00"}"#),
-        Operation::write("withdraw", "Take money out of an account", |session, funds: FundsRequest| async move {
-            booked(session.ledger().withdraw(funds).await?.into_inner())
-        })
-        .path("id", "account_id")
-        .idempotent()
-        .example(r#"{"amount": "20.00"}"#),
-        Operation::write("transfer", "Send money", |session, transfer: TransferRequest| async move {
-            booked(session.ledger().transfer(transfer).await?.into_inner())
-        })
-        .describe(
-            "Both accounts must hold the currency; for another, get a quote. A refusal for \
-             `insufficient_funds` is final for its key, so a late retry cannot succeed by surprise.",
-        )
-        .idempotent()
-        .example(
-            r#"{"sender_id": "alice", "recipient_id": "bob", "amount": "12.50", "currency": "EUR",
-                "message": "Lunch"}"#,
-        )
-        .refuses(&[UNKNOWN]),
-        Operation::write("transfer_batch", "Send up to 1000 transfers", transfer_batch)
-            .describe("They are booked in order. Each succeeds or fails alone, with its own status.")
+        Operation::list("list_accounts", rpc!(ledger.list_accounts(PageRequest)))
+            .summary("List accounts"),
+        Operation::read("get_account", rpc!(ledger.get_account(GetAccountRequest)))
+            .summary("Get an account and its balance")
+            .by_id(),
+        Operation::list("list_transactions", rpc!(ledger.list_history(ListHistoryRequest)))
+            .summary("List an account's history")
+            .describe("Each transaction has the balance that it left, in `balance_after`.")
+            .path("id", "account_id"),
+        Operation::write("deposit", rpc!(ledger.deposit(FundsRequest), booked))
+            .summary("Put money into an account")
+            .path("id", "account_id")
+            .idempotent()
+            .example(r#"{"amount": "100.00"}"#),
+        Operation::write("withdraw", rpc!(ledger.withdraw(FundsRequest), booked))
+            .summary("Take money out of an account")
+            .path("id", "account_id")
+            .idempotent()
+            .example(r#"{"amount": "20.00"}"#),
+        Operation::write("transfer", rpc!(ledger.transfer(TransferRequest), booked))
+            .summary("Send money")
+            .describe(
+                "Both accounts must hold the currency; for another, get a quote. A refusal for \
+                 `insufficient_funds` is final for its key, however late the retry.",
+            )
+            .idempotent()
+            .example(
+                r#"{"sender_id": "alice", "recipient_id": "bob", "amount": "12.50",
+                    "currency": "EUR", "message": "Lunch"}"#,
+            )
+            .refuses(&[UNKNOWN]),
+        Operation::write("transfer_batch", transfer_batch)
+            .summary("Send up to 1000 transfers")
+            .describe("Booked in order. Each succeeds or fails alone, with its own status.")
             .example(
                 r#"{"transfers": [{"request_id": "payroll-2024-05-bob", "sender_id": "alice",
                     "recipient_id": "bob", "amount": "12.50", "currency": "EUR"}]}"#,
             ),
-        Operation::write("reverse_transfer", "Undo a transfer", |session, reversal: ReverseRequest| async move {
-            booked(session.ledger().reverse(reversal).await?.into_inner())
-        })
-        .describe("Moves the original amounts back, at most once. The recipient must have them.")
-        .path("id", "transaction_id")
-        .idempotent()
-        .example(r#"{"message": "Sent by mistake"}"#)
-        .refuses(&[CONFLICT]),
+        Operation::write("reverse_transfer", rpc!(ledger.reverse(ReverseRequest), booked))
+            .summary("Undo a transfer")
+            .describe("Moves the original amounts back, once. The recipient must have them.")
+            .path("id", "transaction_id")
+            .idempotent()
+            .example(r#"{"message": "Sent by mistake"}"#)
+            .refuses(&[CONFLICT]),
     ]
 }
 

@@ -95,7 +95,6 @@ impl Operation {
     /// A paged list.
     pub(super) fn list<I: Paged, L: List, F: Outcome<tonic::Response<L>>>(
         name: &'static str,
-        summary: &'static str,
         fetch: fn(Session, I) -> F,
     ) -> Self {
         let handler = move |call: Call, request: I| async move {
@@ -107,13 +106,12 @@ impl Operation {
             };
             paged_csv(call, request, rows).await
         };
-        Self::custom(name, summary, Source::Query, handler).answers_rows::<L>()
+        Self::custom(name, Source::Query, handler).answers_rows::<L>()
     }
 
     /// Rows that come all at once. `without` names fields that this report leaves empty.
     pub(super) fn report<I: Input, L: List, F: Outcome<tonic::Response<L>>>(
         name: &'static str,
-        summary: &'static str,
         without: &'static [&'static str],
         fetch: fn(Session, I) -> F,
     ) -> Self {
@@ -125,7 +123,7 @@ impl Operation {
                 false => Ok(json(report)),
             }
         };
-        Self::custom(name, summary, Source::Query, handler).answers_rows::<L>()
+        Self::custom(name, Source::Query, handler).answers_rows::<L>()
     }
 
     /// Documents an answer that is `T`, or CSV with `format=csv`.

@@ -98,7 +98,7 @@ pub(super) trait Outcome<T>: Future<Output = Result<T, Problem>> + Send + 'stati
 impl<T, F: Future<Output = Result<T, Problem>> + Send + 'static> Outcome<T> for F {}
 
 impl Operation {
-    fn new(name: &'static str, summary: &'static str, source: Source, handler: Handler) -> Self {
+    fn new(name: &'static str, source: Source, handler: Handler) -> Self {
         Self {
             name,
             handler,
@@ -106,7 +106,7 @@ impl Operation {
             handles_secrets: false,
             is_probe: false,
             group: "",
-            summary,
+            summary: "",
             description: "",
             source,
             input: None,
@@ -122,34 +122,30 @@ impl Operation {
     /// Needs no key, and takes no input.
     pub(super) fn open<A: Answer, F: Outcome<A>>(
         name: &'static str,
-        summary: &'static str,
         handler: fn(Arc<Gateway>) -> F,
     ) -> Self {
         let run = move |gateway| handler(gateway).map(|answer| Ok(answer?.respond())).boxed();
-        let operation = Self::new(name, summary, Source::Query, Handler::Open(Box::new(run)));
+        let operation = Self::new(name, Source::Query, Handler::Open(Box::new(run)));
         Self { successes: A::successes(), ..operation }
     }
 
     pub(super) fn read<I: Input, A: Answer, F: Outcome<A>>(
         name: &'static str,
-        summary: &'static str,
         handler: fn(Session, I) -> F,
     ) -> Self {
-        Self { source: Source::Query, ..Self::write(name, summary, handler) }
+        Self { source: Source::Query, ..Self::write(name, handler) }
     }
 
     pub(super) fn write<I: Input, A: Answer, F: Outcome<A>>(
         name: &'static str,
-        summary: &'static str,
         handler: fn(Session, I) -> F,
     ) -> Self {
-        Self::custom(name, summary, Source::Json, move |call, input| handler(call.session, input))
+        Self::custom(name, Source::Json, move |call, input| handler(call.session, input))
     }
 
     /// For a handler that needs more of the request than its fields.
     pub(super) fn custom<I: Input, A: Answer, F: Outcome<A>>(
         name: &'static str,
-        summary: &'static str,
         source: Source,
         handler: impl Fn(Call, I) -> F + Copy + Send + Sync + 'static,
     ) -> Self {
@@ -162,8 +158,12 @@ impl Operation {
             }
             .boxed()
         };
-        let operation = Self::new(name, summary, source, Handler::Guarded(Box::new(run)));
+        let operation = Self::new(name, source, Handler::Guarded(Box::new(run)));
         Self { input: Some(shape::<I>), successes: A::successes(), ..operation }
+    }
+
+    pub(super) fn summary(self, summary: &'static str) -> Self {
+        Self { summary, ..self }
     }
 
     pub(super) fn describe(self, description: &'static str) -> Self {

@@ -29,7 +29,8 @@ const MAX_ID_CHARS: usize = 36;
 
 pub(super) fn operations() -> Vec<Operation> {
     let operations = [
-        Operation::write("pay_user", "Pay a user", pay_user)
+        Operation::write("pay_user", pay_user)
+            .summary("Pay a user")
             .describe(
                 "Ids are at most 36 characters. An identical repeat gets the same answer. Every \
                  invalid or refused payment is 400, with its reason in `code`.",
@@ -39,7 +40,8 @@ pub(super) fn operations() -> Vec<Operation> {
                     "recipient_id": "2", "amount": 12.5, "currency": "SGD", "message": "Lunch"}"#,
             )
             .answers(Success::json::<Payment>(StatusCode::OK, "Paid, now or by an earlier try.")),
-        Operation::write("get_transactions", "Get all of a user's payments", get_transactions)
+        Operation::write("get_transactions", get_transactions)
+            .summary("Get all of a user's payments")
             .describe("Those sent and received, without deposits. 404 when there are none.")
             .example(r#"{"user_id": "1"}"#)
             .answers(Success {

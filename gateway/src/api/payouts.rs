@@ -24,93 +24,67 @@ use crate::{Problem, Session, shapes::Statement, streaming};
 
 pub(super) fn operations() -> Vec<Operation> {
     vec![
-        Operation::write(
-            "start_run",
-            "Run the payouts",
-            |session, run: StartRunRequest| async move { Ok(session.runs().start_run(run).await?) },
-        )
-        .describe("Answers when the run is done. Running the same days again changes nothing.")
-        .example(r#"{"through": "2024-05-31", "backfill": true, "dry_run": true}"#)
-        .refuses(&[UNKNOWN, CONFLICT, RULE])
-        .slow(),
-        Operation::list(
-            "list_runs",
-            "List past runs",
-            |session, page: ListRunsRequest| async move { Ok(session.runs().list_runs(page).await?) },
-        ),
-        Operation::read("get_run", "Get a run", |session, id: RecordId| async move {
-            Ok(session.runs().get_run(id).await?)
-        })
-        .by_id(),
+        Operation::write("start_run", rpc!(runs.start_run(StartRunRequest)))
+            .summary("Run the payouts")
+            .describe("Answers when the run is done. Running the same days again changes nothing.")
+            .example(r#"{"through": "2024-05-31", "backfill": true, "dry_run": true}"#)
+            .refuses(&[UNKNOWN, CONFLICT, RULE])
+            .slow(),
+        Operation::list("list_runs", rpc!(runs.list_runs(ListRunsRequest)))
+            .summary("List past runs"),
+        Operation::read("get_run", rpc!(runs.get_run(RecordId))).summary("Get a run").by_id(),
         Operation::list(
             "list_disbursements",
-            "List disbursements",
-            |session, filter: ListDisbursementsRequest| async move {
-                Ok(session.disbursements().list_disbursements(filter).await?)
-            },
+            rpc!(disbursements.list_disbursements(ListDisbursementsRequest)),
         )
+        .summary("List disbursements")
         .refuses(&[UNKNOWN]),
-        Operation::read(
-            "get_disbursement",
-            "Get a disbursement",
-            |session, id: RecordId| async move {
-                Ok(session.disbursements().get_disbursement(id).await?)
-            },
-        )
-        .describe("By its reference, or by an end-to-end id that it was sent to the bank under.")
-        .path("reference", "id"),
+        Operation::read("get_disbursement", rpc!(disbursements.get_disbursement(RecordId)))
+            .summary("Get a disbursement")
+            .describe(
+                "By its reference, or by an end-to-end id that it was sent to the bank under.",
+            )
+            .path("reference", "id"),
         Operation::list(
             "list_disbursement_orders",
-            "List a disbursement's orders",
-            |session, page: DisbursementPageRequest| async move {
-                Ok(session.disbursements().list_disbursement_orders(page).await?)
-            },
+            rpc!(disbursements.list_disbursement_orders(DisbursementPageRequest)),
         )
+        .summary("List a disbursement's orders")
         .path("reference", "reference"),
-        Operation::custom("get_statement", "Get a statement", Source::Query, statement)
+        Operation::custom("get_statement", Source::Query, statement)
+            .summary("Get a statement")
             .describe("The lines add up to the amount. Without `limit`, all of them are sent.")
             .path("reference", "reference")
             .answers_rows::<Statement>(),
         Operation::list(
             "list_monthly_fees",
-            "List minimum monthly fees",
-            |session, filter: ListMonthlyFeesRequest| async move {
-                Ok(session.disbursements().list_monthly_fees(filter).await?)
-            },
+            rpc!(disbursements.list_monthly_fees(ListMonthlyFeesRequest)),
         )
+        .summary("List minimum monthly fees")
         .refuses(&[UNKNOWN]),
         Operation::report(
             "get_yearly_report",
-            "Report by year",
             &["month", "merchant_reference"],
-            |session, filter: ReportRequest| async move {
-                Ok(session.reports().get_yearly_report(filter).await?)
-            },
+            rpc!(reports.get_yearly_report(ReportRequest)),
         )
+        .summary("Report by year")
         .refuses(&[UNKNOWN]),
         Operation::report(
             "get_monthly_report",
-            "Report by month",
             &["merchant_reference"],
-            |session, filter: ReportRequest| async move {
-                Ok(session.reports().get_monthly_report(filter).await?)
-            },
+            rpc!(reports.get_monthly_report(ReportRequest)),
         )
+        .summary("Report by month")
         .refuses(&[UNKNOWN]),
         Operation::report(
             "get_merchant_report",
-            "Report by merchant",
             &["month"],
-            |session, filter: ReportRequest| async move {
-                Ok(session.reports().get_merchant_report(filter).await?)
-            },
+            rpc!(reports.get_merchant_report(ReportRequest)),
         )
+        .summary("Report by merchant")
         .refuses(&[UNKNOWN]),
-        Operation::read(
-            "get_overview",
-            "See where payouts stand",
-            |session, _: Empty| async move { Ok(session.reports().get_overview(Empty {}).await?) },
-        ),
+        Operation::read("get_overview", rpc!(reports.get_overview(Empty)))
+            .summary("See where payouts stand"),
     ]
 }
 

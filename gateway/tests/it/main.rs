@@ -1,3 +1,8 @@
 #![allow(clippy::unwrap_used)]
 
 mod console;
+mod csv;
+mod endpoints;
+mod input;
+mod openapi;
+mod server;

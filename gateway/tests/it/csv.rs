@@ -1,0 +1,24 @@
+use gateway::csv::Sheet;
+use proto::{disbursement::PaidOrder, imports::RowProblem};
+
+#[test]
+fn an_empty_list_has_its_header_and_later_pages_do_not() {
+    let mut sheet = Sheet::of::<PaidOrder>(&["rate"]);
+    assert_eq!(sheet.write::<PaidOrder>(&[]).unwrap(), "id,amount,fee,created_at\n");
+    let order = PaidOrder { id: "007".into(), amount: "-1.50".into(), ..Default::default() };
+    assert_eq!(sheet.write(&[order]).unwrap(), "007,-1.50,,\n");
+}
+
+#[test]
+fn cells_stay_text() {
+    let row = RowProblem {
+        line: 2,
+        code: "=1+1".into(),
+        detail: "@SUM(A1)".into(),
+        row: "a,\"b\"\nc".into(),
+    };
+    assert_eq!(
+        Sheet::of::<RowProblem>(&[]).write(&[row]).unwrap(),
+        "line,code,detail,row\n2,'=1+1,'@SUM(A1),\"a,\"\"b\"\"\nc\"\n"
+    );
+}

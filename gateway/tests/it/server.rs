@@ -1,0 +1,151 @@
+//! The gateway as a process, in front of services that never answer.
+
+use std::{
+    fs::{self, File},
+    net::{SocketAddr, TcpListener},
+    process::Command,
+};
+
+use platform::local::{Child, free_address};
+use tempfile::TempDir;
+use testkit::{Client, eventually};
+
+const GATEWAY: &str = env!("CARGO_BIN_EXE_gateway");
+
+struct Alone {
+    address: SocketAddr,
+    child: Child,
+    folder: TempDir,
+    _silent_services: TcpListener,
+}
+
+impl Alone {
+    fn spawn(env: &[(&str, &str)]) -> Self {
+        let (address, folder) = (free_address().unwrap(), TempDir::new().unwrap());
+        let silent = TcpListener::bind("127.0.0.1:0").unwrap();
+        let log = File::create(folder.path().join("log")).unwrap();
+        let mut command = Command::new(GATEWAY);
+        command.env_clear().env("REMIT_LISTEN", address.to_string()).envs(env.iter().copied());
+        for service in ["AUTH", "PAYMENT", "DISBURSEMENT", "IMPORT"] {
+            let address = silent.local_addr().unwrap().to_string();
+            command.env(format!("REMIT_{service}_ADDRESS"), address);
+        }
+        let child = Child::spawn(command.stdout(log.try_clone().unwrap()).stderr(log)).unwrap();
+        Self { address, child, folder, _silent_services: silent }
+    }
+
+    async fn start(env: &[(&str, &str)]) -> Self {
+        let gateway = Self::spawn(env);
+        eventually("the gateway", async || gateway.log().contains("serving").then_some(())).await;
+        gateway
+    }
+
+    /// What it printed before it gave up.
+    async fn failure(env: &[(&str, &str)]) -> String {
+        let mut gateway = Self::spawn(env);
+        assert!(!eventually("an exit", async || gateway.child.exited()).await.success());
+        gateway.log()
+    }
+
+    fn client(&self, key: Option<&str>) -> Client {
+        Client::new(&format!("http://{}", self.address), key)
+    }
+
+    fn log(&self) -> String {
+        fs::read_to_string(self.folder.path().join("log")).unwrap()
+    }
+}
+
+#[tokio::test]
+async fn a_mistake_in_the_endpoints_file_stops_start_up() {
+    let printed = Command::new(GATEWAY).env_clear().arg("--print-endpoints").output().unwrap();
+    let text = String::from_utf8(printed.stdout).unwrap().replace("\"withdraw\"", "\"withdrew\"");
+    let line = text.lines().position(|line| line.contains("withdrew")).unwrap() + 1;
+    let file = tempfile::NamedTempFile::new().unwrap();
+    fs::write(&file, text).unwrap();
+    let output = Alone::failure(&[("REMIT_ENDPOINTS", file.path().to_str().unwrap())]).await;
+    assert!(
+        output.contains(&format!("line {line}: there is no operation \"withdrew\"")),
+        "{output}"
+    );
+}
+
+#[tokio::test]
+async fn unknown_paths_and_methods_are_problems_in_the_callers_trace() {
+    let gateway = Alone::start(&[]).await;
+    let (client, trace_id) = (gateway.client(None), "4bf92f3577b34da6a3ce929d0e0e4736");
+    for (method, path, status, code) in [
+        ("GET", "/v1/nothing?secret=hush", 404, "unknown_endpoint"),
+        ("DELETE", "/v1/rates", 405, "method_not_allowed"),
+        ("POST", "/openapi.json", 405, "method_not_allowed"),
+        ("GET", "/docs/%ff", 404, "not_found"),
+        ("GET", "/v1/me", 401, "unauthenticated"),
+    ] {
+        let parent = format!("00-{trace_id}-00f067aa0ba902b7-01");
+        let reply = client.request(method, path).header("traceparent", &parent).send().await;
+        let problem = reply.expect(status);
+        assert_eq!(reply.header("content-type"), Some("application/problem+json"));
+        assert_eq!(reply.header("x-trace-id"), Some(trace_id));
+        assert_eq!([&problem["code"], &problem["trace_id"]], [code, trace_id]);
+    }
+    assert_eq!(client.request("POST", "/v1/rates").send().await.header("allow"), Some("GET, PUT"));
+
+    let logged = async || (gateway.log().matches(trace_id).count() == 5).then_some(());
+    eventually("a log line for each request", logged).await;
+    assert!(gateway.log().contains(r#""path":"/v1/nothing","operation":"unknown","status":404"#));
+    assert!(!gateway.log().contains("hush"));
+}
+
+#[tokio::test]
+async fn the_docs_load_nothing_from_elsewhere() {
+    let gateway = Alone::start(&[]).await;
+    let client = gateway.client(None);
+    let page = client.get("/docs").await.text();
+    let links: Vec<_> = page.split("src=\"").skip(1).chain(page.split("href=\"").skip(1)).collect();
+    assert!(links.len() > 3);
+    for link in links.iter().map(|rest| rest.split('"').next().unwrap()) {
+        assert!(link.starts_with('/') && !link.starts_with("//"), "{link}");
+        assert_eq!(client.get(link).await.status, 200, "{link}");
+    }
+    let settings = client.get("/docs/swagger-initializer.js").await.text();
+    assert!(settings.contains(r#""validatorUrl": "none""#) && settings.contains("/openapi.json"));
+}
+
+#[tokio::test]
+async fn without_its_services_it_is_healthy_but_not_ready_and_counts_its_errors() {
+    let metrics = free_address().unwrap().to_string();
+    let gateway = Alone::start(&[("REMIT_METRICS_LISTEN", &metrics)]).await;
+    let client = gateway.client(Some("a-key"));
+    let (health, ready, me) =
+        tokio::join!(client.get("/healthz"), client.get("/readyz"), client.get("/v1/me"));
+    health.expect(200);
+    let all = "not ready: auth-svc, payment-svc, disbursement-svc, import-svc";
+    assert_eq!(ready.expect(503)["detail"], all);
+    assert_eq!((me.status, me.header("retry-after")), (503, Some("1")));
+
+    let counts = Client::new(&format!("http://{metrics}"), None).get("/metrics").await.text();
+    assert!(counts.contains(r#"remit_requests_total{operation="check_health",status="200"} 1"#));
+    assert!(counts.contains(r#"remit_request_errors_total{operation="get_me"} 1"#));
+}
+
+#[tokio::test]
+async fn it_serves_https_when_given_a_certificate() {
+    let folder = TempDir::new().unwrap();
+    let arguments = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 1 \
+        -subj /CN=remit -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:FALSE \
+        -keyout key.pem -out cert.pem";
+    let made = Command::new("openssl").args(arguments.split(' ')).current_dir(&folder).output();
+    assert!(made.expect("openssl is installed").status.success());
+    let [cert, key] =
+        ["cert.pem", "key.pem"].map(|it| folder.path().join(it).display().to_string());
+
+    let without_key = Alone::failure(&[("REMIT_TLS_CERT", &cert), ("REMIT_TLS_KEY", "")]).await;
+    assert!(without_key.contains("TLS needs both"), "{without_key}");
+
+    let gateway = Alone::start(&[("REMIT_TLS_CERT", &cert), ("REMIT_TLS_KEY", &key)]).await;
+    assert!(gateway.client(None).request("GET", "/healthz").try_send().await.is_none());
+    let root = reqwest::Certificate::from_pem(&fs::read(cert).unwrap()).unwrap();
+    let client = reqwest::Client::builder().no_proxy().tls_certs_only([root]).build().unwrap();
+    let answer = client.get(format!("https://{}/healthz", gateway.address)).send().await;
+    assert_eq!(answer.unwrap().status(), 200);
+}
