@@ -1,0 +1,27 @@
+//! The two accounts of a demo stack.
+
+use money::Money;
+use platform::{Result, input};
+use sqlx::PgPool;
+
+use crate::{
+    account::{self, AccountId},
+    ledger::{Instruction, Note, Writer},
+};
+
+/// Safe on every start and on every replica: the deposit always has the same request id.
+pub async fn add_accounts(pool: &PgPool, writer: &Writer) -> Result<()> {
+    let sgd = input::currency("currency", "SGD")?;
+    let (first, second) = (AccountId::user("id", "1")?, AccountId::user("id", "2")?);
+    for id in [&first, &second] {
+        account::store::create(pool, id, sgd).await?;
+    }
+    if account::store::of_user(pool, &first).await?.currency != sgd {
+        tracing::warn!("account 1 exists in another currency, so it gets no demo money");
+        return Ok(());
+    }
+    let note = Note::new("demo-opening-balance", Some("Opening balance".into()))?;
+    let amount: Money = input::amount("amount", "1000", sgd)?;
+    writer.book(Instruction::deposit(note, first, amount)).await?;
+    Ok(())
+}
