@@ -19,7 +19,8 @@ use super::{
 /// replica that has frozen.
 const WRITER_SESSION: &str = "set plan_cache_mode = force_generic_plan; set enable_seqscan = off; \
     set enable_bitmapscan = off; set enable_hashjoin = off; set enable_mergejoin = off; \
-    set lock_timeout = '7s'; set idle_in_transaction_session_timeout = '10s'";
+    set lock_timeout = '7s'; set idle_in_transaction_session_timeout = '10s'; \
+    set application_name = 'remit ledger writer'";
 
 /// Keeps the routes' advisory locks apart from any others in the database.
 const ROUTE_LOCKS: i32 = 1;
