@@ -61,6 +61,19 @@ backup() {
     say "Backed up to $folder"
 }
 
+# What was there stays as NAME_replaced, until the next restore.
+swap_in() {
+    sql "$1" postgres >/dev/null <<SQL
+set client_min_messages = warning;
+drop database if exists $1_replaced;
+select pg_terminate_backend(pid) from pg_stat_activity where datname = '$1' and usename = user;
+begin;
+alter database $1 rename to $1_replaced;
+alter database $1_restored rename to $1;
+commit;
+SQL
+}
+
 # restore FOLDER [NAME...]: loads each dump beside the live database, and swaps only once all have loaded.
 restore() {
     local folder=${1:-} chosen=("${@:2}") name programs
@@ -83,16 +96,9 @@ SQL
     done
     # The gateway too, since it remembers keys.
     mapfile -t programs < <(containers gateway "${NAMES[@]/%/-svc}")
-    quietly docker stop --time 30 "${programs[@]}"
+    quietly docker stop "${programs[@]}"
     for name in "${chosen[@]}"; do
-        quietly sql "$name" postgres <<SQL
-drop database if exists ${name}_replaced;
-select pg_terminate_backend(pid) from pg_stat_activity where datname = '$name' and usename = user;
-begin;
-alter database $name rename to ${name}_replaced;
-alter database ${name}_restored rename to $name;
-commit;
-SQL
+        swap_in "$name" || fail "$name was not swapped, and the programs are stopped: restore again"
     done
     quietly docker start "${programs[@]}"
     await

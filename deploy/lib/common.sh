@@ -13,15 +13,9 @@ fail() {
     exit 1
 }
 
-# need COMMAND PACKAGE: installs a Debian package unless its command is there.
+# need COMMAND: installs the Debian package of that name, unless the command is there.
 need() {
-    command -v "$1" >/dev/null && return
-    if ((EUID != 0)) || ! command -v apt-get >/dev/null; then
-        fail "$1 is missing: install the package $2"
-    fi
-    say "Installing $2"
-    apt-get update -qq >&2
-    DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends "$2" >/dev/null
+    command -v "$1" >/dev/null || scripts/install-packages "$1" >&2
 }
 
 # quietly COMMAND...: shows the command's output only if it fails.

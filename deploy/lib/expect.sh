@@ -1,8 +1,8 @@
 # shellcheck shell=bash
 # Assertions for the scripts that try out a throwaway stack.
 
-need curl curl
-need jq jq
+need curl
+need jq
 PASSED=0
 
 # expect WHAT EXPECTED ACTUAL

@@ -30,7 +30,7 @@ choose() {
 build_local_base() {
     docker image inspect "$LOCAL_BASE" &>/dev/null && return
     grep -qsx ID=debian /etc/os-release || fail "local base images need a Debian host"
-    need mmdebstrap mmdebstrap
+    need mmdebstrap
     say "Building $LOCAL_BASE from Debian's packages (once)"
     local release
     release=$(sed -n 's/^VERSION_CODENAME=//p' /etc/os-release)
