@@ -1,0 +1,29 @@
+//! What spreadsheets do to ids.
+
+use super::is_digits;
+
+/// Whether a spreadsheet took the id for a number and wrote it as `1.23E+11`. Without a decimal
+/// mark or a plus sign, as in `464366128e55`, it is ordinary hexadecimal.
+pub fn is_damaged(id: &str) -> bool {
+    if memchr::memchr3(b'+', b'.', b',', id.as_bytes()).is_none() {
+        return false;
+    }
+    id.split_once(['e', 'E']).is_some_and(|(mantissa, exponent)| {
+        let (whole, fraction) = mantissa.split_once(['.', ',']).unwrap_or((mantissa, "0"));
+        [whole, fraction, exponent.strip_prefix('+').unwrap_or(exponent)].into_iter().all(is_digits)
+    })
+}
+
+/// Takes the id out of `="000123"`, which exports write so that a spreadsheet keeps the zeros.
+pub fn unwrapped(id: &str) -> &str {
+    let inside = id.strip_prefix("=\"").and_then(|rest| rest.strip_suffix('"'));
+    inside.filter(|inside| !inside.contains('"')).unwrap_or(id)
+}
+
+/// An id of digits alone is the same id without its leading zeros.
+pub fn identity(id: &str) -> &str {
+    if !id.starts_with('0') || !is_digits(id) {
+        return id;
+    }
+    &id[id.find(|c| c != '0').unwrap_or(id.len() - 1)..]
+}

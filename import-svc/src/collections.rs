@@ -1,0 +1,92 @@
+//! Stores collections with their merchants, payers and totals, and forecasts from the totals.
+
+pub mod forecast;
+mod rules;
+mod store;
+
+use std::sync::Arc;
+
+use platform::{Error, Result};
+use proto::disbursement::IntakeTotals;
+use sqlx::{Connection, PgConnection};
+use tokio::task::spawn_blocking;
+
+use self::rules::{Decision, Known};
+use crate::{
+    job::{notes::Notes, pass::Batches},
+    kind::collections::Collections,
+};
+
+/// The caller holds the lane's lock, so nobody else writes these tables between a look-up and the
+/// write that relies on it. A dry run does the same work, and takes it back.
+pub async fn take(
+    transaction: &mut PgConnection,
+    import: i64,
+    dry_run: bool,
+    mut batches: Batches<Collections>,
+) -> Result<(IntakeTotals, Notes)> {
+    let mut work = transaction.begin().await?;
+    store::plan_each_query(&mut work).await?;
+    let (mut totals, mut notes) = (IntakeTotals::default(), Notes::default());
+    let mut writer = Writer { import, expects_repeats: false };
+    while let Some(batch) = batches.recv().await.ok_or(Error::internal("the file broke off"))? {
+        let decision = writer.write(&mut work, Arc::new(batch)).await?;
+        totals.accepted += decision.accepted.len() as u64;
+        totals.duplicates += decision.duplicates;
+        totals.rejected += decision.notes.iter().filter(|note| note.rejected).count() as u64;
+        notes.add(&decision.notes).await?;
+    }
+    if dry_run {
+        work.rollback().await?
+    } else {
+        work.commit().await?
+    }
+    Ok((totals, notes))
+}
+
+struct Writer {
+    import: i64,
+    /// Most files hold only new collections, and looking up a hash costs as much as storing it. So
+    /// hashes are looked up only once the primary key has refused one.
+    expects_repeats: bool,
+}
+
+impl Writer {
+    async fn write(
+        &mut self,
+        work: &mut PgConnection,
+        batch: Arc<Collections>,
+    ) -> Result<Decision> {
+        let mut known = Known {
+            merchants: store::merchants(work, &batch).await?,
+            payers: store::payers(work, &batch).await?,
+            collections: Vec::new(),
+        };
+        loop {
+            if self.expects_repeats {
+                known.collections = store::collections(work, &batch).await?;
+            }
+            let (rows, import) = (batch.clone(), self.import);
+            let prepared = spawn_blocking(move || {
+                let decision = rules::decide(&rows, &known);
+                let writes = store::Writes::new(&rows, &decision, import);
+                (known, decision, writes)
+            });
+            let (decision, writes);
+            (known, decision, writes) = prepared.await?;
+            let mut attempt = work.begin().await?;
+            match writes.apply(&mut attempt).await {
+                Ok(()) => return Ok(attempt.commit().await.map(|()| decision)?),
+                Err(error) if is_repeat(&error) && !self.expects_repeats => {
+                    attempt.rollback().await?;
+                    self.expects_repeats = true;
+                }
+                Err(error) => return Err(error),
+            }
+        }
+    }
+}
+
+fn is_repeat(error: &Error) -> bool {
+    matches!(error, Error::Database(sqlx::Error::Database(error)) if error.is_unique_violation())
+}

@@ -1,0 +1,105 @@
+//! An import's record, and what can be done with one that has ended.
+
+pub mod original;
+pub mod store;
+mod upload;
+
+use platform::{
+    Error, Result, audit,
+    error::Refusal,
+    grpc::Upstream,
+    identity::{Caller, Role},
+};
+use proto::{common::RecordId, disbursement::intake_client::IntakeClient, imports::ImportOptions};
+use sqlx::PgPool;
+pub use store::{Import, Status};
+pub use upload::Uploads;
+use uuid::Uuid;
+
+use crate::kind::Kind;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Refused {
+    #[error("there is no import with that id")]
+    Unknown,
+    #[error("only a dry run can be confirmed, and this is a real import")]
+    NotDryRun,
+    #[error("a dry run stores nothing, so there is nothing to void")]
+    DryRun,
+    #[error("only an import of orders can be voided, and this one is of {0}")]
+    NotOrders(String),
+    #[error("the import has not completed: its status is {}", .0.name())]
+    NotCompleted(Status),
+}
+
+impl From<Refused> for Error {
+    fn from(refused: Refused) -> Self {
+        let detail = refused.to_string();
+        Self::Refused(match refused {
+            Refused::Unknown => Refusal::not_found("not_found", detail),
+            Refused::NotDryRun => Refusal::conflict("not_dry_run", detail),
+            Refused::DryRun | Refused::NotOrders(_) => Refusal::conflict("not_voidable", detail),
+            Refused::NotCompleted(_) => Refusal::conflict("not_completed", detail),
+        })
+    }
+}
+
+pub async fn find(pool: &PgPool, id: &str) -> Result<Import> {
+    let id = id.parse().or(Err(Refused::Unknown))?;
+    Ok(store::find(pool, id).await?.ok_or(Refused::Unknown)?)
+}
+
+fn completed(import: &Import) -> Result<(), Refused> {
+    match import.status {
+        Status::Completed => Ok(()),
+        other => Err(Refused::NotCompleted(other)),
+    }
+}
+
+/// Queues the real import of a dry run's file, unless that was done before.
+pub async fn confirm(pool: &PgPool, caller: &Caller, dry_run: &Import) -> Result<Import> {
+    if !dry_run.options.dry_run() {
+        return Err(Refused::NotDryRun.into());
+    }
+    completed(dry_run)?;
+    // Bank details that the dry run showed as rejected must not get in because an admin confirms.
+    let role =
+        if dry_run.actor_role == Role::Admin.as_str() { caller.role } else { Role::Operator };
+    let new = store::New {
+        id: Uuid::now_v7(),
+        options: &ImportOptions { dry_run: Some(false), ..dry_run.options.0.clone() },
+        confirms: Some(dry_run.id),
+        bytes: dry_run.bytes,
+        actor: &Caller { role, ..caller.clone() },
+    };
+    let mut transaction = pool.begin().await?;
+    let import = store::insert(&mut transaction, new).await?;
+    transaction.commit().await?;
+    Ok(import)
+}
+
+/// disbursement-svc decides. If its answer is lost, a repeat succeeds there and is recorded here.
+pub async fn void(
+    pool: &PgPool,
+    disbursement: Upstream,
+    caller: &Caller,
+    import: &Import,
+) -> Result<Import> {
+    if import.kind != Kind::Orders.name() {
+        return Err(Refused::NotOrders(import.kind.clone()).into());
+    }
+    if import.options.dry_run() {
+        return Err(Refused::DryRun.into());
+    }
+    completed(import)?;
+    let id = import.id.to_string();
+    let answer = IntakeClient::new(disbursement).void_orders(RecordId { id: id.clone() }).await;
+    answer.map_err(crate::job::remote_error)?;
+    let mut transaction = pool.begin().await?;
+    if store::mark_voided(&mut transaction, import.id).await? {
+        let detail = format!("{} orders", import.accepted);
+        audit::record(&mut transaction, caller, "import.voided", &id, &detail).await?;
+    }
+    transaction.commit().await?;
+    find(pool, &id).await
+}

@@ -1,0 +1,230 @@
+//! The `imports` table.
+
+use jiff::Timestamp;
+use platform::{
+    Result, db::Sql, error::Refusal, identity::Caller, input::quoted, page::Page, telemetry::trace,
+};
+use proto::imports::ImportOptions;
+use sqlx::{PgConnection, PgExecutor, PgPool, types::Json};
+use uuid::Uuid;
+
+use crate::kind::Kind;
+
+/// The advisory lock that puts new imports in a row. Those of the lanes follow it.
+pub const QUEUE_LOCK: i64 = 0x696d_706f_7274_0000;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, sqlx::Type)]
+#[sqlx(type_name = "text", rename_all = "lowercase")]
+pub enum Status {
+    Running,
+    Completed,
+    Failed,
+}
+
+impl Status {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Running => "running",
+            Self::Completed => "completed",
+            Self::Failed => "failed",
+        }
+    }
+
+    pub fn parse(name: &str) -> Result<Self, Refusal> {
+        let all = [Self::Running, Self::Completed, Self::Failed];
+        all.into_iter().find(|status| status.name() == name).ok_or_else(|| {
+            let detail = format!("status is running, completed or failed, not {}", quoted(name));
+            Refusal::invalid("invalid_status", detail)
+        })
+    }
+}
+
+#[derive(Debug, Clone, sqlx::FromRow)]
+pub struct Import {
+    pub id: Uuid,
+    pub sequence: i64,
+    pub kind: String,
+    pub options: Json<ImportOptions>,
+    pub confirms: Option<Uuid>,
+    pub bytes: i64,
+    pub actor: String,
+    pub actor_role: String,
+    pub actor_key_id: String,
+    pub traceparent: String,
+    pub status: Status,
+    pub attempts: i32,
+    pub progress: i32,
+    pub rows: i64,
+    pub accepted: i64,
+    pub duplicates: i64,
+    pub rejected: i64,
+    pub warnings: i64,
+    pub header: String,
+    pub error_code: Option<String>,
+    pub error: Option<String>,
+    pub created_at: Sql<Timestamp>,
+    pub finished_at: Option<Sql<Timestamp>>,
+    pub voided_at: Option<Sql<Timestamp>>,
+}
+
+impl Import {
+    /// The import under which its file is stored.
+    pub fn file_id(&self) -> Uuid {
+        self.confirms.unwrap_or(self.id)
+    }
+}
+
+impl From<Import> for proto::imports::Import {
+    fn from(import: Import) -> Self {
+        Self {
+            id: import.id.to_string(),
+            kind: import.kind,
+            status: import.status.name().to_owned(),
+            dry_run: import.options.dry_run(),
+            filename: import.options.0.filename.filter(|name| !name.is_empty()),
+            rows: import.rows.unsigned_abs(),
+            accepted: import.accepted.unsigned_abs(),
+            duplicates: import.duplicates.unsigned_abs(),
+            rejected: import.rejected.unsigned_abs(),
+            warnings: import.warnings.unsigned_abs(),
+            progress: import.progress.unsigned_abs(),
+            bytes: import.bytes.unsigned_abs(),
+            error_code: import.error_code,
+            error: import.error,
+            created_by: import.actor,
+            created_at: import.created_at.to_string(),
+            finished_at: import.finished_at.map(|time| time.to_string()),
+            voided_at: import.voided_at.map(|time| time.to_string()),
+        }
+    }
+}
+
+pub struct New<'a> {
+    pub id: Uuid,
+    pub options: &'a ImportOptions,
+    pub confirms: Option<Uuid>,
+    pub bytes: i64,
+    pub actor: &'a Caller,
+}
+
+/// Gives the earlier import where the same dry run was confirmed before. Commit straight after.
+pub async fn insert(transaction: &mut PgConnection, new: New<'_>) -> Result<Import> {
+    // Held until the commit, so no import appears before one that a page or a worker has seen.
+    let lock = sqlx::query("select pg_advisory_xact_lock($1)").bind(QUEUE_LOCK);
+    lock.execute(&mut *transaction).await?;
+    let query = sqlx::query_as(
+        "with inserted as (
+             insert into imports (id, kind, options, confirms, bytes, actor, actor_role,
+                                  actor_key_id, traceparent)
+             values ($1, $2, $3, $4, $5, $6, $7, $8, $9)
+             on conflict (confirms) do nothing returning *)
+         select * from inserted union all select * from imports where confirms = $4",
+    )
+    .bind(new.id)
+    .bind(&new.options.kind)
+    .bind(Json(new.options))
+    .bind(new.confirms)
+    .bind(new.bytes)
+    .bind(&new.actor.subject)
+    .bind(new.actor.role.as_str())
+    .bind(&new.actor.key_id)
+    .bind(trace::traceparent());
+    Ok(query.fetch_one(transaction).await?)
+}
+
+pub async fn find(pool: &PgPool, id: Uuid) -> Result<Option<Import>> {
+    Ok(sqlx::query_as("select * from imports where id = $1").bind(id).fetch_optional(pool).await?)
+}
+
+pub async fn list(
+    pool: &PgPool,
+    kind: Option<Kind>,
+    status: Option<Status>,
+    newest_first: bool,
+    page: &Page<i64>,
+) -> Result<Vec<Import>> {
+    let (beyond, order, start) = if newest_first { ("<", "desc", i64::MAX) } else { (">", "", 0) };
+    let sql = format!(
+        "select * from imports
+         where sequence {beyond} $1 and kind = coalesce($2, kind) and status = coalesce($3, status)
+         order by sequence {order} limit $4"
+    );
+    let query = sqlx::query_as(sqlx::AssertSqlSafe(sql))
+        .bind(page.after.unwrap_or(start))
+        .bind(kind.map(Kind::name))
+        .bind(status)
+        .bind(page.fetch());
+    Ok(query.fetch_all(pool).await?)
+}
+
+pub async fn oldest_running(
+    executor: impl PgExecutor<'_>,
+    kinds: &[&str],
+) -> Result<Option<Import>> {
+    let query = sqlx::query_as(
+        "select * from imports where status = 'running' and kind = any($1)
+         order by sequence limit 1",
+    );
+    Ok(query.bind(kinds).fetch_optional(executor).await?)
+}
+
+/// Commits at once, so that an attempt that takes the process down is counted too.
+pub async fn count_attempt(pool: &PgPool, id: Uuid) -> Result<()> {
+    let query = sqlx::query("update imports set attempts = attempts + 1 where id = $1");
+    query.bind(id).execute(pool).await?;
+    Ok(())
+}
+
+pub async fn report_progress(pool: &PgPool, id: Uuid, percent: u32, rows: u64) -> Result<()> {
+    let query = sqlx::query(
+        "update imports set progress = greatest(progress, $2), rows = greatest(rows, $3)
+         where id = $1 and status = 'running'",
+    );
+    query.bind(id).bind(percent as i32).bind(rows as i64).execute(pool).await?;
+    Ok(())
+}
+
+pub struct Summary {
+    pub rows: u64,
+    pub accepted: u64,
+    pub duplicates: u64,
+    pub rejected: u64,
+    pub warnings: u64,
+    pub header: String,
+}
+
+pub async fn complete(
+    transaction: &mut PgConnection,
+    id: Uuid,
+    summary: Summary,
+) -> Result<Import> {
+    let query = sqlx::query_as(
+        "update imports set status = 'completed', finished_at = clock_timestamp(), progress = 100,
+             rows = $2, accepted = $3, duplicates = $4, rejected = $5, warnings = $6, header = $7
+         where id = $1 returning *",
+    )
+    .bind(id)
+    .bind(summary.rows as i64)
+    .bind(summary.accepted as i64)
+    .bind(summary.duplicates as i64)
+    .bind(summary.rejected as i64)
+    .bind(summary.warnings as i64)
+    .bind(summary.header);
+    Ok(query.fetch_one(transaction).await?)
+}
+
+pub async fn fail(transaction: &mut PgConnection, id: Uuid, cause: &Refusal) -> Result<Import> {
+    let query = sqlx::query_as(
+        "update imports set status = 'failed', finished_at = clock_timestamp(), rows = 0,
+             error_code = $2, error = $3
+         where id = $1 returning *",
+    );
+    Ok(query.bind(id).bind(&*cause.code).bind(&cause.detail).fetch_one(transaction).await?)
+}
+
+/// False if it was voided before.
+pub async fn mark_voided(transaction: &mut PgConnection, id: Uuid) -> Result<bool> {
+    let query =
+        sqlx::query("update imports set voided_at = now() where id = $1 and voided_at is null");
+    Ok(query.bind(id).execute(transaction).await?.rows_affected() == 1)
+}

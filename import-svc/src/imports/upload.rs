@@ -1,0 +1,120 @@
+//! Receives a file. It goes to a temporary file first, so a slow sender holds no database
+//! connection, and then into the database in one commit with its import.
+
+use std::{sync::Arc, time::Duration};
+
+use platform::{Result, error::Refusal, identity::Caller};
+use proto::imports::{ImportOptions, UploadRequest, upload_request::Part};
+use tokio::{io::AsyncWriteExt, sync::Semaphore, task::spawn_blocking, time::timeout};
+use tonic::Streaming;
+use tracing::Instrument;
+use uuid::Uuid;
+
+use super::{Import, original, store};
+use crate::{
+    file::{self, Source},
+    job::Jobs,
+    options::Options,
+    scratch::Scratch,
+};
+
+const MAX_RECEIVING: usize = 256;
+/// Each takes a connection, and a workbook's shared strings in memory.
+const MAX_STORING: usize = 2;
+const MAX_SILENCE: Duration = Duration::from_secs(120);
+/// Enough to tell the format.
+const START_BYTES: usize = 4;
+
+#[derive(Clone)]
+pub struct Uploads {
+    jobs: Arc<Jobs>,
+    receiving: Arc<Semaphore>,
+    storing: Arc<Semaphore>,
+}
+
+impl Uploads {
+    pub fn new(jobs: Arc<Jobs>) -> Self {
+        let permits = |count| Arc::new(Semaphore::new(count));
+        Self { jobs, receiving: permits(MAX_RECEIVING), storing: permits(MAX_STORING) }
+    }
+
+    pub async fn take(
+        &self,
+        caller: Arc<Caller>,
+        mut parts: Streaming<UploadRequest>,
+    ) -> Result<Import> {
+        let place = self.receiving.clone().try_acquire_owned().map_err(|_| {
+            let detail = format!("{MAX_RECEIVING} files are being uploaded; try again shortly");
+            Refusal::too_fast("too_many_uploads", detail)
+        })?;
+        let Part::Options(stated) = next(&mut parts).await? else {
+            return Err(broken("it must start with the options").into());
+        };
+        let options = Options::try_from(&stated)?;
+        let file = receive(&mut parts).await?;
+        // A task of its own, so that a caller who leaves now does not cut a COPY short.
+        let uploads = self.clone();
+        let keep = async move {
+            let _place = place;
+            uploads.keep(&caller, &stated, options, file).await
+        };
+        tokio::spawn(keep.in_current_span()).await?
+    }
+
+    async fn keep(
+        &self,
+        actor: &Caller,
+        stated: &ImportOptions,
+        options: Options,
+        file: Scratch,
+    ) -> Result<Import> {
+        let _turn = self.storing.acquire().await;
+        let sent = file.clone();
+        let source = spawn_blocking(move || {
+            let source = Source::unpack(sent)?;
+            source.read(&options, |_| Ok(())).map(|()| source)
+        });
+        let source = source.await??;
+
+        let (id, bytes) = (Uuid::now_v7(), file.size() as i64);
+        let mut transaction = self.jobs.pool.begin().await?;
+        original::store(&mut transaction, id, file).await?;
+        let new = store::New { id, options: stated, confirms: None, bytes, actor };
+        let import = store::insert(&mut transaction, new).await?;
+        transaction.commit().await?;
+        self.jobs.signals.queued(options.kind, Some((id, source)));
+        Ok(import)
+    }
+}
+
+async fn receive(parts: &mut Streaming<UploadRequest>) -> Result<Scratch> {
+    let file = tokio::fs::File::from(tempfile::tempfile()?);
+    let mut file = tokio::io::BufWriter::with_capacity(256 << 10, file);
+    let (mut start, mut size) = (Vec::new(), 0);
+    loop {
+        match next(parts).await? {
+            Part::Data(data) => {
+                start.extend(data.iter().take(START_BYTES - start.len()));
+                size += data.len() as u64;
+                file::check_size(&start, size)?;
+                file.write_all(&data).await?;
+            }
+            Part::End(_) => break,
+            Part::Options(_) => return Err(broken("it has options twice").into()),
+        }
+    }
+    file.flush().await?;
+    Ok(Scratch::new(file.into_inner().into_std().await)?)
+}
+
+async fn next(parts: &mut Streaming<UploadRequest>) -> Result<Part, Refusal> {
+    match timeout(MAX_SILENCE, parts.message()).await {
+        Ok(Ok(Some(UploadRequest { part: Some(part) }))) => Ok(part),
+        Ok(_) => Err(broken("it broke off before its end")),
+        Err(_) => Err(broken(&format!("nothing came for {} seconds", MAX_SILENCE.as_secs()))),
+    }
+}
+
+fn broken(cause: &str) -> Refusal {
+    Refusal::invalid("incomplete_upload", format!("the upload was not kept: {cause}"))
+}
