@@ -1,1 +1,11 @@
 #![allow(clippy::unwrap_used)]
+
+mod any_bytes;
+mod cells;
+mod collections;
+mod forecast;
+mod forms;
+mod jobs;
+mod reader;
+mod refusals;
+mod service;
