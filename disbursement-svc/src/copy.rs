@@ -99,3 +99,8 @@ impl<T: Value> Value for Option<T> {
         }
     }
 }
+
+/// One value of each row, to bind as an array for `unnest`.
+pub fn column<'a, Row, T>(rows: &'a [Row], value: impl Fn(&'a Row) -> T) -> Vec<T> {
+    rows.iter().map(value).collect()
+}

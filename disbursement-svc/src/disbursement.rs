@@ -1,17 +1,39 @@
 //! A disbursement: one merchant's payout for one day.
 
+pub mod list;
+pub mod orders;
+pub mod statement;
+
 use jiff::civil::Date;
 use money::Currency;
 use platform::{
     Result,
     db::Sql,
     error::Refusal,
+    identity::Caller,
     input::{self, quoted},
 };
 use proto::disbursement as wire;
-use sqlx::PgExecutor;
+use sqlx::{PgExecutor, PgPool};
 
-use crate::outbox::{Legs, Posting};
+use crate::{
+    calendar,
+    choice::choice,
+    merchant,
+    outbox::{Legs, Posting},
+};
+
+const MAX_REFERENCE_LENGTH: usize = 20;
+const MAX_END_TO_END_ID_LENGTH: usize = 35;
+
+choice!(Status for "status" {
+    Pending = "pending", Sent = "sent", Paid = "paid", Returned = "returned"
+});
+
+/// It follows from merchant and date, so a day that is run again after a restore has the same one.
+pub fn reference(merchant_code: &str, date: Date) -> String {
+    format!("{merchant_code}{}", calendar::digits(date))
+}
 
 /// amount = gross - fees - refunds - minimum_fees - debt_in + debt_out.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, sqlx::FromRow)]
@@ -71,7 +93,21 @@ pub async fn get(database: impl PgExecutor<'_>, reference: &str) -> Result<Disbu
     Ok(found.ok_or_else(|| unknown(reference))?)
 }
 
-const MAX_REFERENCE_LENGTH: usize = 20;
+/// The disbursement with this reference or end-to-end id, where the caller may know of it.
+pub async fn get_visible(pool: &PgPool, caller: &Caller, id: &str) -> Result<Disbursement> {
+    input::id("reference", id, MAX_END_TO_END_ID_LENGTH).map_err(|_| unknown(id))?;
+    let mut reference = id.to_ascii_uppercase();
+    if reference.len() > MAX_REFERENCE_LENGTH {
+        let sent = "select disbursement from bank_payments where end_to_end_id = $1";
+        let sent = sqlx::query_scalar(sent).bind(&reference).fetch_optional(pool).await?;
+        reference = sent.ok_or_else(|| unknown(id))?;
+    }
+    let found = get(pool, &reference).await?;
+    if !merchant::is_visible(caller, &found.merchant_reference) {
+        return Err(unknown(&reference).into());
+    }
+    Ok(found)
+}
 
 pub fn unknown(reference: &str) -> Refusal {
     let detail = format!("there is no disbursement {}", quoted(reference));
