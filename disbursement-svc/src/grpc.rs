@@ -6,6 +6,7 @@ mod payouts;
 
 use platform::identity::Role;
 use proto::disbursement::{
+    bank_files_server::BankFilesServer, books_server::BooksServer,
     disbursements_server::DisbursementsServer, intake_server::IntakeServer,
     merchants_server::MerchantsServer, orders_server::OrdersServer, reports_server::ReportsServer,
     runs_server::RunsServer,
@@ -27,4 +28,6 @@ pub fn routes(app: &App) -> Routes {
         .add_service(RunsServer::new(app.clone()))
         .add_service(DisbursementsServer::new(app.clone()))
         .add_service(ReportsServer::new(app.clone()))
+        .add_service(BankFilesServer::new(app.clone()))
+        .add_service(BooksServer::new(app.clone()))
 }

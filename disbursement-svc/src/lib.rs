@@ -1,6 +1,7 @@
 //! Merchants, their orders and refunds, the runs that pay them, and the bank files that follow.
 
 pub mod app;
+pub mod bank;
 pub mod calendar;
 mod choice;
 pub mod copy;
@@ -19,6 +20,7 @@ pub mod rejection;
 mod report;
 pub mod run;
 pub mod schedule;
+mod verify;
 
 use clap::builder::BoolishValueParser;
 use jiff::civil::Time;

@@ -13,6 +13,8 @@ pub enum Lock {
     Terms,
     /// Shared by single refunds, and taken alone by a file of them.
     Refunds,
+    /// Held by whatever changes a bank file or a payment.
+    Bank,
     /// Held by the replica that is delivering postings.
     Delivery,
 }

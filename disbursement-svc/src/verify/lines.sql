@@ -1,0 +1,46 @@
+with lines (reference, order_count, gross, fees, refunds, minimum_fees) as (
+    select p.disbursement, l.order_count, l.gross, l.fees, 0::int8, 0::int8
+    from paid_lots p join lots l on l.id = p.lot_id
+    union all
+    select disbursement, 0, 0, fee, 0, 0 from payout_commissions
+    union all
+    select disbursement, 0, 0, 0, amount, 0 from refunds where disbursement is not null
+    union all
+    select disbursement, 0, 0, 0, 0, amount from fee_entries where disbursement is not null
+), summed as (
+    select reference, sum(order_count) order_count, sum(gross) gross, sum(fees) fees,
+           sum(refunds) refunds, sum(minimum_fees) minimum_fees
+    from lines group by reference
+), judged as (
+    select reference, case
+        when d.date is null then 'has lines and is missing'
+        when s.gross is null then 'has no lines'
+        when d.order_count <> s.order_count
+            then format('counts %s orders and has %s', d.order_count, s.order_count)
+        when d.gross <> s.gross then format(unlike, 'gross', d.gross, s.gross)
+        when d.fees <> s.fees then format(unlike, 'fees', d.fees, s.fees)
+        when d.refunds <> s.refunds then format(unlike, 'refunds', d.refunds, s.refunds)
+        when d.minimum_fees <> s.minimum_fees
+            then format(unlike, 'minimum_fees', d.minimum_fees, s.minimum_fees)
+        when d.amount <> greatest(net, 0) then format(unlike, 'amount', d.amount, greatest(net, 0))
+        when d.debt_out <> greatest(-net, 0)
+            then format(unlike, 'debt_out', d.debt_out, greatest(-net, 0))
+        when (reference, d.currency) is distinct from
+             (select code || to_char(d.date, 'YYYYMMDD'), currency from merchants m
+              where m.id = d.merchant_id)
+            then 'is not of the merchant, date and currency that its reference stands for'
+    end fault
+    from disbursements d full join summed s using (reference),
+    lateral (select s.gross - s.fees - s.refunds - s.minimum_fees - d.debt_in net,
+                    'has %s %s in minor units, and its lines come to %s' unlike) derived
+)
+select format('disbursement %s %s', reference, fault) from judged where fault is not null
+union all
+select format('the commission line of disbursement %s is not on the gross of its orders', disbursement)
+from payout_commissions c
+full join (
+    select p.disbursement, l.plan_id, sum(l.gross) gross, max(l.day) as day
+    from paid_lots p join lots l on l.id = p.lot_id join plans on plans.id = l.plan_id
+    where plans.basis = 'payout' group by 1, 2
+) due using (disbursement, plan_id)
+where (c.gross, c.day) is distinct from (due.gross, due.day)
