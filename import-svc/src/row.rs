@@ -39,6 +39,13 @@ enum BadCell {
          the file again with that column formatted as text"
     )]
     DamagedId,
+    #[error(
+        "was formatted as a number by a spreadsheet. Export the file again with that column \
+         formatted as text"
+    )]
+    FormattedId,
+    #[error("is in scientific notation, which may have lost digits. Write it out in full")]
+    Exponent,
     #[error("is not a date that exists, written as 2023-01-31, 31.01.2023 or 31 Jan 2023")]
     NoDate,
     #[error("is not a date that exists in the order that date_order gives")]
@@ -84,8 +91,11 @@ impl<'a> Cell<'a> {
     }
 
     pub fn id(self) -> Result<&'a str, Refusal> {
-        let id = id::unwrapped(self.text);
-        if id::is_damaged(id) { Err(self.bad(BadCell::DamagedId)) } else { Ok(id) }
+        match id::unwrapped(self.text) {
+            id if id::is_damaged(id) => Err(self.bad(BadCell::DamagedId)),
+            id if id::is_formatted(id) => Err(self.bad(BadCell::FormattedId)),
+            id => Ok(id),
+        }
     }
 
     /// What a code or sign in this cell allows.
@@ -104,10 +114,10 @@ impl<'a> Cell<'a> {
             }
             BadCell::Encoding(_) => "invalid_encoding",
             BadCell::Nul => "invalid_text",
-            BadCell::DamagedId => "damaged_id",
+            BadCell::DamagedId | BadCell::FormattedId => "damaged_id",
             BadCell::NoDate | BadCell::AgainstOrder | BadCell::NumberForDate => "invalid_date",
             BadCell::AmbiguousDate(..) => "ambiguous_date",
-            BadCell::NoAmount(_) => "invalid_amount",
+            BadCell::NoAmount(_) | BadCell::Exponent => "invalid_amount",
             BadCell::AmbiguousAmount(..) => "ambiguous_amount",
             BadCell::UnknownCurrency => "unknown_currency",
             BadCell::OtherCurrency(_) => "currency_mismatch",
@@ -178,8 +188,13 @@ impl<'a> Row<'a> {
         if let Some(number) = amount::plain(cell.text) {
             return Ok((number, named));
         }
-        let amount =
-            amount::read(cell.needed()?.text).map_err(|e| cell.bad(BadCell::NoAmount(e)))?;
+        let amount = amount::read(cell.needed()?.text).map_err(|e| {
+            cell.bad(if id::is_damaged(cell.text) {
+                BadCell::Exponent
+            } else {
+                BadCell::NoAmount(e)
+            })
+        })?;
         let currencies = match (named, amount.sign) {
             (Currencies(""), only) | (only, Currencies("")) => only,
             (named, sign) if named == sign || named.only().is_some_and(|c| sign.allows(c)) => named,

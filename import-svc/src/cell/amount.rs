@@ -102,7 +102,7 @@ fn value(digits: &str, negative: bool) -> Result<Value, NumberError> {
 }
 
 /// Takes groups of three, or of two before the last as in India, with one kind of separator.
-fn ungrouped(whole: &str) -> Result<String, NumberError> {
+pub(super) fn ungrouped(whole: &str) -> Result<String, NumberError> {
     let Some(separator) = whole.chars().find(|c| !c.is_ascii_digit()) else {
         return Ok(whole.to_owned());
     };

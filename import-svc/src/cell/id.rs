@@ -1,6 +1,6 @@
 //! What spreadsheets do to ids.
 
-use super::is_digits;
+use super::{amount::ungrouped, is_digits};
 
 /// Whether a spreadsheet took the id for a number and wrote it as `1.23E+11`. Without a decimal
 /// mark or a plus sign, as in `464366128e55`, it is ordinary hexadecimal.
@@ -12,6 +12,16 @@ pub fn is_damaged(id: &str) -> bool {
         let (whole, fraction) = mantissa.split_once(['.', ',']).unwrap_or((mantissa, "0"));
         [whole, fraction, exponent.strip_prefix('+').unwrap_or(exponent)].into_iter().all(is_digits)
     })
+}
+
+/// Whether an id of digits was given a number's format, as in `114,985` or `114985.0`. Taken as
+/// written, it would make a stored row look new.
+pub fn is_formatted(id: &str) -> bool {
+    if id.bytes().any(|byte| byte.is_ascii_alphabetic()) || id.is_empty() || is_digits(id) {
+        return false;
+    }
+    let whole = [".0", ".00", ",0", ",00"].iter().find_map(|zeros| id.strip_suffix(zeros));
+    ungrouped(whole.unwrap_or(id)).is_ok_and(|digits| is_digits(&digits))
 }
 
 /// Takes the id out of `="000123"`, which exports write so that a spreadsheet keeps the zeros.

@@ -127,8 +127,11 @@ fn ids_that_a_spreadsheet_damaged_are_told_from_good_ones() {
     for damaged in ["1.23E+11", "1,23E+11", "4E+11", "4.64366e+63", "1.5E10"] {
         assert!(id::is_damaged(damaged), "{damaged}");
     }
-    for good in ["464366128e55", "1e5", "000123", "a+b", "1.2", "v1.2e3"] {
-        assert!(!id::is_damaged(good), "{good}");
+    for formatted in ["114,985", "1.578.268", "7\u{a0}922\u{a0}750", "114985.0", "1,234.00"] {
+        assert!(id::is_formatted(formatted), "{formatted}");
+    }
+    for good in ["464366128e55", "1e5", "000123", "a+b", "1.2", "v1.2e3", "2023.10", "1-234", ""] {
+        assert!(!id::is_damaged(good) && !id::is_formatted(good), "{good}");
     }
     let read =
         orders("orders", &["000123", "1.23E+11", "=\"007\""], |id| format!("{id};s;1;2023-01-31"));
