@@ -12,7 +12,7 @@ with lines (reference, order_count, gross, fees, refunds, minimum_fees) as (
            sum(refunds) refunds, sum(minimum_fees) minimum_fees
     from lines group by reference
 ), judged as (
-    select reference, case
+    select coalesce(d.reference, s.reference) reference, case
         when d.date is null then 'has lines and is missing'
         when s.gross is null then 'has no lines'
         when d.order_count <> s.order_count
@@ -25,12 +25,13 @@ with lines (reference, order_count, gross, fees, refunds, minimum_fees) as (
         when d.amount <> greatest(net, 0) then format(unlike, 'amount', d.amount, greatest(net, 0))
         when d.debt_out <> greatest(-net, 0)
             then format(unlike, 'debt_out', d.debt_out, greatest(-net, 0))
-        when (reference, d.currency) is distinct from
-             (select code || to_char(d.date, 'YYYYMMDD'), currency from merchants m
-              where m.id = d.merchant_id)
+        when (m.code || to_char(d.date, 'YYYYMMDD'), m.currency)
+             is distinct from (d.reference, d.currency)
             then 'is not of the merchant, date and currency that its reference stands for'
     end fault
-    from disbursements d full join summed s using (reference),
+    from disbursements d
+    left join merchants m on m.id = d.merchant_id
+    full join summed s on s.reference = d.reference,
     lateral (select s.gross - s.fees - s.refunds - s.minimum_fees - d.debt_in net,
                     'has %s %s in minor units, and its lines come to %s' unlike) derived
 )
