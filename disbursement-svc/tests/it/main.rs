@@ -1,1 +1,13 @@
 #![allow(clippy::unwrap_used)]
+
+mod commission;
+mod files;
+mod harness;
+mod merchants;
+mod model;
+mod orders;
+mod races;
+mod runs;
+mod schedule;
+mod sorter;
+mod twins;

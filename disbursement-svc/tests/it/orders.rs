@@ -1,0 +1,91 @@
+use disbursement_svc::calendar::{add_days, today};
+use futures::future::join_all;
+use proto::disbursement::{IntakeHeader, RefundRow, RefundRows, intake_request::Part};
+
+use crate::harness::{Office, code, header};
+
+const SHOP: &str = "shop 2023-01-01 DAILY 0";
+
+#[tokio::test]
+async fn an_order_sent_again_is_a_repeat_and_a_changed_one_a_conflict() {
+    let office = Office::with(&[SHOP, "other 2023-01-01 DAILY 0"]).await;
+    assert!(!office.order("007 shop 10.00 2023-01-01T23:30:00-02:00").await.unwrap().repeated);
+    let again = office.order("7 SHOP 10 2023-01-02").await.unwrap();
+    assert_eq!((again.repeated, again.order.unwrap().id.as_str()), (true, "007"));
+    for changed in ["7 shop 11 2023-01-02", "7 shop 10 2023-01-03", "7 other 10 2023-01-02"] {
+        assert_eq!(code(office.order(changed).await), "conflict", "{changed}");
+    }
+    office.run("2023-01-03").await;
+    let reference = office.get_order("07").await.unwrap().disbursement_reference.unwrap();
+    assert_eq!(reference, office.disbursements(None).await[0].reference);
+    assert!(
+        reference.len() <= 20 && reference.bytes().all(|b| matches!(b, b'0'..=b'9' | b'A'..=b'Z'))
+    );
+}
+
+#[tokio::test]
+async fn a_bad_order_is_refused_alike_by_api_and_in_a_file() {
+    let office = Office::with(&[SHOP]).await;
+    let too_far = format!("f shop 1 {}", add_days(today(), 9));
+    let cases = [
+        ("a nobody 1 2023-01-01", "unknown_merchant"),
+        ("b shop 0 2023-01-01", "invalid_amount"),
+        ("c shop -5 2023-01-01", "invalid_amount"),
+        ("d shop 1.005 2023-01-01", "invalid_amount"),
+        ("e shop 10000000000000.01 2023-01-01", "invalid_amount"),
+        (&too_far, "future_date"),
+        ("g shop 1 1899-12-31", "invalid_date"),
+        ("1.23E+11 shop 1 2023-01-01", "damaged_id"),
+        ("nul\0 shop 1 2023-01-01", "invalid_text"),
+    ];
+    for (row, expected) in cases {
+        assert_eq!(code(office.order(row).await), expected, "{row}");
+    }
+    let taken = office.import(&cases.map(|(row, _)| row)).await;
+    assert_eq!(taken.codes(), (2..).zip(cases.map(|(_, code)| code)).collect::<Vec<_>>());
+    office.order(&format!("464366128e55 shop 1 {}", add_days(today(), 7))).await.unwrap();
+    assert_eq!(code(office.get_order("nul\0").await), "unknown_order");
+}
+
+#[tokio::test]
+async fn twenty_refunds_at_once_never_pass_their_order() {
+    let office = Office::with(&[SHOP]).await;
+    office.order("a shop 100.00 2023-01-05").await.unwrap();
+    assert_eq!(code(office.refund("r a 100.01 2023-01-05").await), "refund_exceeds_order");
+    assert_eq!(code(office.refund("r a 1 2023-01-04").await), "refund_before_order");
+    let rows: Vec<_> = (0..20).map(|n| format!("r{n} a 30.00 2023-01-06")).collect();
+    let answers = join_all(rows.iter().map(|row| office.refund(row))).await;
+    let refusals: Vec<_> = answers.into_iter().filter(Result::is_err).map(code).collect();
+    assert_eq!(refusals, ["refund_exceeds_order"; 17]);
+    assert_eq!(office.get_order("a").await.unwrap().refunded, "90.00");
+}
+
+#[tokio::test]
+async fn a_file_of_refunds_is_decided_line_by_line() {
+    let office = Office::with(&[SHOP]).await;
+    office.import(&["a shop 100 2023-01-01", "b shop 100 2023-01-01"]).await;
+    let row = |(line, (id, order_id, amount)): (u32, (&str, &str, &str))| RefundRow {
+        line,
+        id: id.into(),
+        order_id: order_id.into(),
+        amount: amount.into(),
+        created_at: "2023-01-02".into(),
+        currencies: String::new(),
+    };
+    let rows = [
+        ("r1", "a", "60"),
+        ("r1", "a", "60.00"),
+        ("r1", "b", "60"),
+        ("r2", "a", "41"),
+        ("r3", "a", "40"),
+        ("r4", "z", "1"),
+    ];
+    let parts = || vec![Part::Refunds(RefundRows { rows: (2..).zip(rows).map(row).collect() })];
+    let dry = office.take(&IntakeHeader { dry_run: true, ..header("refunds") }, parts()).await;
+    let taken = office.take(&header("refunds"), parts()).await;
+    assert_eq!(taken.counts, (2, 1, 3));
+    assert_eq!(taken.codes(), [(4, "conflict"), (5, "refund_exceeds_order"), (7, "unknown_order")]);
+    assert_eq!(dry, taken);
+    let again = office.refund("r3 a 40 2023-01-02").await.unwrap();
+    assert_eq!((again.repeated, again.refund.unwrap().line), (true, Some(6)));
+}
