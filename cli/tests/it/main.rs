@@ -1,6 +1,7 @@
 #![allow(clippy::unwrap_used)]
 
 mod files;
+mod payouts;
 mod up;
 
 use testkit::Stack;
