@@ -10,7 +10,7 @@ use std::{
 };
 
 use http::{HeaderValue, StatusCode};
-use moka::{Expiry, future::Cache, policy::EvictionPolicy};
+use moka::{future::Cache, policy::EvictionPolicy};
 use platform::grpc::Upstream;
 use proto::auth::{Credential, authentication_client::AuthenticationClient};
 use sha2::{Digest, Sha256};
@@ -18,7 +18,6 @@ use sha2::{Digest, Sha256};
 use self::limits::{FailureLimit, RateLimit};
 use crate::{Problem, Settings, problem::within, session::Identity};
 
-/// Counted from the question, so that a slow answer does not keep a revoked key alive.
 const REMEMBER_FOR: Duration = Duration::from_secs(1);
 const MAX_REMEMBERED: u64 = 20_000;
 const DEADLINE: Duration = Duration::from_secs(5);
@@ -41,26 +40,10 @@ struct Answer {
     asked: Instant,
 }
 
-struct SinceAsked;
-
-impl Expiry<Fingerprint, Answer> for SinceAsked {
-    fn expire_after_create(
-        &self,
-        _: &Fingerprint,
-        answer: &Answer,
-        now: Instant,
-    ) -> Option<Duration> {
-        Some((answer.asked + REMEMBER_FOR).saturating_duration_since(now))
-    }
-
-    fn expire_after_update(
-        &self,
-        fingerprint: &Fingerprint,
-        answer: &Answer,
-        now: Instant,
-        _: Option<Duration>,
-    ) -> Option<Duration> {
-        self.expire_after_create(fingerprint, answer, now)
+impl Answer {
+    /// Its age counts from the question, so that a slow answer cannot keep a revoked key alive.
+    fn holds_at(&self, time: Instant) -> bool {
+        time < self.asked + REMEMBER_FOR
     }
 }
 
@@ -69,7 +52,7 @@ impl Authenticator {
         let answers = Cache::builder()
             .max_capacity(MAX_REMEMBERED)
             .eviction_policy(EvictionPolicy::lru())
-            .expire_after(SinceAsked)
+            .time_to_live(REMEMBER_FOR)
             .build();
         let requests = RateLimit::new(settings.rate_limit, 1);
         Self { auth, answers, requests, failures: FailureLimit::new(settings.auth_failure_limit) }
@@ -79,9 +62,9 @@ impl Authenticator {
     pub async fn admit(&self, credential: &str, address: IpAddr) -> Result<Arc<Identity>, Problem> {
         let fingerprint = fingerprint(credential);
         let identity = match self.answers.get(&fingerprint).await {
-            Some(answer) => answer.identity,
+            Some(answer) if answer.holds_at(Instant::now()) => answer.identity,
             // Boxed, so that the usual request does not carry this much larger future.
-            None => Box::pin(self.attempt(credential, fingerprint, address)).await?,
+            _ => Box::pin(self.attempt(credential, fingerprint, address)).await?,
         };
         if !self.requests.admits(&identity.key_id) {
             let detail = format!("this key may make {} requests a second", self.requests.rate);
@@ -92,8 +75,15 @@ impl Authenticator {
 
     /// Callers with the same credential share one question to auth-svc.
     pub async fn identify(&self, credential: &str) -> Result<Arc<Identity>, Problem> {
-        let answer = self.answers.try_get_with(fingerprint(credential), self.ask(credential)).await;
-        answer.map(|answer| answer.identity).map_err(Arc::unwrap_or_clone)
+        let (fingerprint, arrived) = (fingerprint(credential), Instant::now());
+        loop {
+            let answer = self.answers.try_get_with(fingerprint, self.ask(credential)).await;
+            let answer = answer.map_err(Arc::unwrap_or_clone)?;
+            if answer.holds_at(arrived) {
+                return Ok(answer.identity);
+            }
+            self.answers.invalidate(&fingerprint).await;
+        }
     }
 
     async fn attempt(

@@ -26,7 +26,7 @@ pub struct ProblemDocument {
     pub detail: String,
     /// Finds the request in the logs of every service.
     pub trace_id: String,
-    /// For a file that was refused whole: its import.
+    /// For a file that was stored and then failed: its import.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub import_id: Option<String>,
 }

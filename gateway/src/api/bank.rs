@@ -68,7 +68,7 @@ pub(super) fn operations() -> Vec<Operation> {
         .summary("Record a payment that the bank returned")
         .describe("Credits the merchant and puts it on hold, once for each end-to-end id.")
         .path("reference", "reference")
-        .example(r#"{"end_to_end_id": "20240515A7K2M9QX4T-1", "reason": "Account closed"}"#)
+        .example(r#"{"end_to_end_id": "A7K2M9QX4TB520240515-1", "reason": "Account closed"}"#)
         .refuses(&[CONFLICT, RULE]),
     ]
 }

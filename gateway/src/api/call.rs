@@ -56,9 +56,6 @@ impl Call {
         let query = head.uri.query().filter(|_| operation.source != Source::LenientJson);
         let query = url::form_urlencoded::parse(query.unwrap_or_default().as_bytes());
         let mut query: Vec<_> = query.into_owned().collect();
-        if operation.source == Source::Query {
-            query.retain(|(_, value)| !value.is_empty());
-        }
         let is_switch = |name: &str| operation.switch.map(Switch::name) == Some(name);
         let switch = query.extract_if(.., |(name, _)| is_switch(name)).last().map(|(_, it)| it);
         Ok(Self { session, operation, body_limit, bound, query, switch, body })

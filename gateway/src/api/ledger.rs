@@ -84,7 +84,8 @@ pub(super) fn booked(receipt: Receipt) -> Result<Replayable<Transaction>, Proble
 
 #[derive(Deserialize, ToSchema)]
 struct Batch {
-    #[schema(value_type = Vec<TransferRequest>, max_items = 1000)]
+    /// At most 1000; more is 413. An item that is not a transfer fails alone, with status 400.
+    #[schema(value_type = Vec<TransferRequest>)]
     transfers: Vec<BatchItem>,
 }
 

@@ -149,6 +149,9 @@ fn request_body(endpoint: &Endpoint, schema: Value) -> Option<Value> {
             let required = schema["required"].as_array().is_some_and(|names| !names.is_empty());
             let mut json = json!({"schema": schema});
             if let Some(example) = operation.example.and_then(|it| it.parse::<Value>().ok()) {
+                for (field, value) in example.as_object().into_iter().flatten() {
+                    json["schema"]["properties"][field]["examples"] = json!([value]);
+                }
                 json["example"] = example;
             }
             (required, json!({"application/json": json}))

@@ -27,7 +27,7 @@ pub(crate) enum Handler {
 /// Where an operation's fields come from, and what becomes of a name that it does not know.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Source {
-    /// The query of a read. Unknown names and empty values are ignored.
+    /// The query of a read. Unknown names are ignored.
     Query,
     /// A JSON body, or the query. Unknown names are refused: `dryrun` must not start a real run.
     Json,

@@ -6,3 +6,4 @@ mod endpoints;
 mod input;
 mod openapi;
 mod server;
+mod upload;

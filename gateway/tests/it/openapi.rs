@@ -34,7 +34,10 @@ fn every_body_has_an_example_that_fits_it() {
     for (name, body) in bodies {
         let example = body["example"].as_object().unwrap_or_else(|| panic!("{name} has none"));
         let schema = &body["schema"];
-        assert!(example.keys().all(|field| schema["properties"].get(field).is_some()), "{name}");
+        assert!(
+            example.keys().all(|field| schema["properties"][field].get("type").is_some()),
+            "{name}"
+        );
         let mut required = schema["required"].as_array().into_iter().flatten();
         assert!(required.all(|field| example.contains_key(field.as_str().unwrap())), "{name}");
     }

@@ -24,8 +24,13 @@ pub(super) fn constrain(name: &str, schema: &mut Value) {
     }
 }
 
-/// Lets a body's text field be a number too, where the reader of bodies does.
+/// Lets a body's field be all that its reader takes, such as a number in place of text.
 pub(super) fn widen(name: &str, schema: &mut Value) {
+    if name == "transfers" {
+        // No item makes the batch as a whole invalid.
+        let anything = json!({"description": "Anything else fails alone."});
+        schema["items"] = json!({"anyOf": [schema["items"].take(), anything]});
+    }
     let also = match AlsoTakes::of(name) {
         AlsoTakes::Nothing => return,
         AlsoTakes::Integer => "integer",
@@ -110,9 +115,13 @@ fn example(name: &str) -> Option<&'static str> {
         "iban" | "debtor_iban" => "DE89370400440532013000",
         "bic" | "debtor_bic" => "COBADEFFXXX",
         "filename" => "orders.csv",
+        "request_id" => "lunch-2024-05-15",
+        "reference" | "disbursement_reference" => "A7K2M9QX4TB520240515",
         "token_type" => "Bearer",
         "trace_id" => "4bf92f3577b34da6a3ce929d0e0e4736",
-        "transaction_id" | "import_id" | "key_id" => "018f7c1e-6a52-7d30-9b1f-3c5e8a2d4b67",
+        "transaction_id" | "reverses" | "import_id" | "key_id" => {
+            "018f7c1e-6a52-7d30-9b1f-3c5e8a2d4b67"
+        }
         _ if name.ends_with("_at") || name == "at" || name == "as_of" => "2024-05-15T07:00:00Z",
         _ => return None,
     })
