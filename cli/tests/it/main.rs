@@ -2,6 +2,7 @@
 
 mod files;
 mod payouts;
+mod api;
 mod up;
 
 use testkit::Stack;
