@@ -24,7 +24,7 @@ x-program: &program
   stop_grace_period: 30s
   healthcheck: &health
     test: [CMD, remit, probe]
-    interval: 3s
+    interval: 10s
     timeout: 5s
     start_period: 60s
 
@@ -114,6 +114,7 @@ services:
       REMIT_PAYMENT_ADDRESS: payment-svc:50051
       REMIT_NO_SCHEDULE:
       REMIT_RUN_AT:
+      REMIT_RUN_WORKERS:
 
   import-svc:
     <<: *program
@@ -124,6 +125,8 @@ services:
       <<: *service
       REMIT_DATABASE_URL: postgres://import:${REMIT_IMPORT_DB_PASSWORD}@import-db/import
       REMIT_DISBURSEMENT_ADDRESS: disbursement-svc:50051
+      REMIT_DEFAULT_CURRENCY:
+      REMIT_IMPORT_BATCH_SIZE:
 
   auth-db:
     <<: *database

@@ -8,7 +8,6 @@ services:
   payment-svc:
     networks: [private, egress]
     environment:
-      <<: *webhooks
       REMIT_RATE_FEED_URL:
       REMIT_RATE_FEED_SECONDS:
   disbursement-svc:

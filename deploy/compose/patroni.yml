@@ -39,7 +39,7 @@ x-postgres: &postgres
     REMIT_IMPORT_DB_PASSWORD: ${REMIT_IMPORT_DB_PASSWORD}
   healthcheck:
     test: [CMD, pg_isready, --username=postgres]
-    interval: 3s
+    interval: 10s
     start_period: 120s
 
 services:

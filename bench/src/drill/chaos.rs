@@ -18,7 +18,9 @@ const FAULTS_AT_ONCE: usize = 2;
 /// Every so many cuts, one outlasts the timeouts after which its peers give the container up.
 const LONG_CUT_EVERY: usize = 8;
 const LONG_CUT: Duration = Duration::from_secs(18);
-const BETWEEN_FAULTS: Duration = Duration::from_millis(2500);
+/// The next faults wait for this many transfers, so that they hit a stack that is at work again.
+const TRANSFERS_BETWEEN_FAULTS: usize = 100;
+const POLL_EVERY: Duration = Duration::from_millis(100);
 
 #[derive(clap::Args)]
 pub struct Settings {
@@ -64,7 +66,10 @@ pub async fn run(Settings { seed, faults }: Settings) -> Result<()> {
     let (network, started) = (format!("{}_private", stack.project), Instant::now());
     load.during(async {
         for together in plan.chunks(FAULTS_AT_ONCE) {
-            sleep(BETWEEN_FAULTS).await;
+            let goal = load.transfers.count() + TRANSFERS_BETWEEN_FAULTS;
+            while load.transfers.count() < goal {
+                sleep(POLL_EVERY).await;
+            }
             for Fault { target, harm, lasts } in together {
                 let (second, service) = (started.elapsed().as_secs(), target.service);
                 let transfers = load.transfers.count();
