@@ -171,6 +171,20 @@ impl Api {
             .await
     }
 
+    /// The answer, or nothing if the call is refused with a status that is `expected`.
+    pub async fn unless(
+        &self,
+        expected: &[StatusCode],
+        request: Request,
+    ) -> anyhow::Result<Option<Response>> {
+        match self.send(request).await {
+            Err(error) if Problem::status_of(&error).is_some_and(|s| expected.contains(&s)) => {
+                Ok(None)
+            }
+            answer => answer.map(Some),
+        }
+    }
+
     /// Streams a file as the body, with the request's fields as the query.
     pub async fn upload<T: DeserializeOwned>(
         &self,

@@ -15,7 +15,7 @@ use reqwest::StatusCode;
 use serde_json::json;
 
 use crate::{
-    api::{Api, Problem, Request, get, post},
+    api::{Api, get, post},
     commands::{imports, payouts::REPORT},
     output::{Format, Output, count, progress},
     samples,
@@ -111,7 +111,7 @@ async fn send_to_bank(session: &mut Session, first_day: Date, today: Date) -> an
     });
     let create = post(&["bank-files"]).with(contents).once(&format!("demo-{to}"));
     // Refused where the visitor has already sent all that there is to pay.
-    let Some(made) = unless(StatusCode::UNPROCESSABLE_ENTITY, &session.api, create).await? else {
+    let Some(made) = session.api.unless(&[StatusCode::UNPROCESSABLE_ENTITY], create).await? else {
         return Ok(());
     };
     let made: BankFile = made.json().await?;
@@ -130,7 +130,7 @@ async fn transfer(session: &mut Session) -> anyhow::Result<()> {
     let (sender, recipient, amount) = ("studio", "printworks", "120.50");
     for id in [sender, recipient] {
         let open = post(&["accounts"]).with(json!({"id": id, "currency": "EUR"}));
-        unless(StatusCode::CONFLICT, &session.api, open).await?;
+        session.api.unless(&[StatusCode::CONFLICT], open).await?;
     }
     let deposit = post(&["accounts", sender, "deposits"]).with(json!({"amount": "2500.00"}));
     session.api.send(deposit.once("demo-deposit")).await?;
@@ -143,18 +143,6 @@ async fn transfer(session: &mut Session) -> anyhow::Result<()> {
     }));
     session.api.send(transfer.once("demo-transfer")).await?;
     Ok(session.out.line(format!("Account {sender} has paid {recipient} {amount} EUR"))?)
-}
-
-/// The answer, or nothing if the call is refused with the status `expected`.
-async fn unless(
-    expected: StatusCode,
-    api: &Api,
-    request: Request,
-) -> anyhow::Result<Option<reqwest::Response>> {
-    match api.send(request).await {
-        Err(error) if Problem::status_of(&error) == Some(expected) => Ok(None),
-        answer => answer.map(Some),
-    }
 }
 
 fn announce(out: &mut Output, stack: &LocalStack) -> std::io::Result<()> {

@@ -87,10 +87,7 @@ pub struct Contents {
 impl Action {
     pub async fn run(self, session: &mut Session) -> Ended {
         let request = match self {
-            Self::Preview(contents) => {
-                let request = post(&[FILES]).with(contents).with(json!({"dry_run": true}));
-                request.once(&uuid::Uuid::now_v7().to_string())
-            }
+            Self::Preview(contents) => post(&[FILES]).with(contents).with(json!({"dry_run": true})),
             Self::Create { contents, request_id } => {
                 return session.once(post(&[FILES]).with(contents), request_id).await;
             }

@@ -6,6 +6,7 @@ use std::{
 use anyhow::{Context, bail, ensure};
 use futures::TryStreamExt;
 use proto::imports::{ForecastRow, Import, RowProblem};
+use reqwest::StatusCode;
 use serde::Serialize;
 use serde_json::{Value, json};
 use tokio::io::AsyncRead;
@@ -233,7 +234,8 @@ pub async fn upload(
     };
     // A refusal in the middle of a large body can arrive as a mere broken connection, and a
     // stream cannot be sent twice. So a wrong key or a service that is down shows up here.
-    api.send(get(&["imports"]).with(json!({"limit": 1}))).await?;
+    let unpublished = [StatusCode::NOT_FOUND, StatusCode::METHOD_NOT_ALLOWED];
+    api.unless(&unpublished, get(&["imports"]).with(json!({"limit": 1}))).await?;
     let bar = progress("Sending", length);
     let sent = bar.clone();
     let chunks = ReaderStream::with_capacity(file, CHUNK_BYTES)

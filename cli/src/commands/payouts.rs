@@ -158,17 +158,7 @@ async fn run(session: &mut Session, fields: Value) -> Ended {
 /// Always whole, since its lines are there to add up.
 async fn statement(session: &mut Session, reference: &str) -> Ended {
     let request = get(&["disbursements", reference, "statement"]);
-    let (mut lines, mut cursor) = (Vec::new(), Value::Null);
-    let mut statement = loop {
-        let paging = json!({"limit": platform::page::MAX_LIMIT, "cursor": cursor});
-        let mut page: Value = session.api.call(request.clone().with(paging)).await?;
-        lines.extend(serde_json::from_value::<Vec<Value>>(page["lines"].take())?);
-        cursor = page["next_cursor"].take();
-        if cursor.is_null() {
-            break page;
-        }
-    };
-    statement["lines"] = lines.into();
+    let mut statement: Value = session.api.call(request).await?;
     session.out.rows_of(&statement, "lines", &STATEMENT)?;
     if session.out.format == Format::Table {
         statement["lines"].take();
