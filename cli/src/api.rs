@@ -4,7 +4,7 @@ mod connection;
 
 use std::{fmt, fs, net::IpAddr, path::Path, time::Duration};
 
-use anyhow::Context;
+use anyhow::{Context, bail};
 use backon::{ExponentialBuilder, Retryable};
 pub use connection::Connection;
 use platform::secret::Secret;
@@ -152,6 +152,10 @@ impl Api {
 
     /// Tries again, with growing pauses, where that cannot do anything twice.
     pub async fn send(&self, request: Request) -> anyhow::Result<Response> {
+        // A URL drops these from its path, and the call would reach another route.
+        if let Some(id) = request.path.iter().find(|id| matches!(id.as_str(), "" | "." | "..")) {
+            bail!("{id:?} cannot be used as an id");
+        }
         let attempt = || {
             let call = self.prepare(&request);
             self.answer(match request.method {

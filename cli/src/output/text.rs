@@ -10,22 +10,17 @@ const AMOUNTS: &str = "amount amount_disbursed balance balance_after change comm
 const ORDINALS: &str = "line sequence year";
 
 /// Headings that are shorter or clearer than the field's name.
-const HEADINGS: [(&str, &str); 9] = [
-    ("bic", "BIC"),
-    ("debtor_bic", "Debtor BIC"),
-    ("debtor_iban", "Debtor IBAN"),
+const HEADINGS: [(&str, &str); 4] = [
     ("disbursement_frequency", "Frequency"),
     ("duration_ms", "Duration (ms)"),
-    ("iban", "IBAN"),
     ("merchant_reference", "Merchant"),
-    ("ok", "OK"),
     ("order_count", "Orders"),
 ];
 
 const GAP: ContentLineStyle = ContentLineStyle::none().junction(' ');
 const STYLE: TableStyle = TableStyle::new()
     .header_lines(GAP)
-    .header_separator(LineStyle::none().fill('─').junction(' '))
+    .header_separator(LineStyle::none().fill('─').junction('─'))
     .content_lines(GAP);
 
 /// Leaves out a column that is empty in every row.
@@ -46,8 +41,9 @@ pub fn table<'a>(fields: impl Iterator<Item = &'a str>, rows: &[Value]) -> Strin
 /// A line for each field that is set, then a titled section for each list or record inside.
 pub fn record(value: &Value) -> String {
     let fields = || value.as_object().into_iter().flatten();
-    let figures = fields().filter(|(field, value)| is_figure(field, value));
-    let width = figures.map(|(field, value)| cell(field, value).len()).max().unwrap_or(0);
+    let is_amount = |field, value: &Value| value.is_string() && is_figure(field, value);
+    let amounts = fields().filter(|(field, value)| is_amount(field.as_str(), value));
+    let width = amounts.map(|(field, value)| cell(field, value).len()).max().unwrap_or(0);
     let (mut lines, mut sections) = (Table::new(), String::new());
     for (field, value) in fields() {
         let title = heading(field);
@@ -60,7 +56,7 @@ pub fn record(value: &Value) -> String {
                 }
             }
             _ => {
-                let width = if is_figure(field, value) { width } else { 0 };
+                let width = if is_amount(field, value) { width } else { 0 };
                 let text = cell(field, value);
                 if !text.is_empty() {
                     lines.add_row([title, format!("{text:>width$}")]);
@@ -83,7 +79,11 @@ fn heading(field: &str) -> String {
     if let Some((_, heading)) = HEADINGS.iter().find(|(name, _)| *name == field) {
         return (*heading).to_owned();
     }
-    let mut words = harmless(field).replace('_', " ");
+    let spell = |word: &str| match word {
+        "bic" | "iban" | "ok" => word.to_uppercase(),
+        word => harmless(word),
+    };
+    let mut words = field.split('_').map(spell).collect::<Vec<_>>().join(" ");
     if let Some(first) = words.get_mut(..1) {
         first.make_ascii_uppercase();
     }
