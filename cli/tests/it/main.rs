@@ -3,6 +3,7 @@
 mod files;
 mod payouts;
 mod api;
+mod commands;
 mod up;
 
 use testkit::Stack;

@@ -1,0 +1,52 @@
+use std::time::Duration;
+
+use platform::local::Child;
+use serde_json::Value;
+use testkit::eventually;
+
+use super::Shell;
+
+/// Starts the demo, and gives what it printed and the state of its books before stopping it.
+async fn visit(shell: &Shell) -> (String, Vec<Value>) {
+    shell.write("demo.log", "");
+    let mut demo = Child::spawn(&mut shell.command("exec remit demo --port 0 &>demo.log")).unwrap();
+    let screen = eventually("the demo to be up", async || {
+        assert!(demo.exited().is_none(), "{}", shell.read("demo.log"));
+        Some(shell.read("demo.log")).filter(|screen| screen.contains("SGD\"}'"))
+    })
+    .await;
+    let curl = &screen[screen.find("curl").unwrap()..];
+    shell.ok(curl).await.prints("transaction_id");
+    shell.ok("remit verify").await;
+    let mut books = Vec::new();
+    for command in ["report", "forecast", "bank-file list", "accounts history studio"] {
+        let rows = shell.json(&format!("remit {command}")).await["data"].take();
+        assert!(rows[0].is_object(), "remit {command} lists nothing");
+        books.push(rows);
+    }
+    demo.stop(Duration::from_secs(120)).await;
+    assert!(demo.exited().unwrap().success());
+    (screen, books)
+}
+
+#[tokio::test]
+async fn a_second_demo_doubles_nothing() {
+    let shell = Shell::alone();
+    let (screen, books) = visit(&shell).await;
+    assert_eq!(screen.matches(" 0 duplicates, 0 rejected").count(), 4, "{screen}");
+    assert!(screen.contains("Amount disbursed") && screen.contains("Admin key"), "{screen}");
+    assert_eq!(books[2][0]["status"], "paid");
+
+    let (screen, again) = visit(&shell).await;
+    assert_eq!(screen.matches(": 0 accepted").count(), 4, "{screen}");
+    assert_eq!(again, books);
+}
+
+#[tokio::test]
+async fn the_demo_stays_out_of_real_data() {
+    let mut stack = crate::stack(&[]).await;
+    stack.stop().await;
+    let shell = Shell::beside(&stack);
+    let demo = format!("REMIT_DATA_DIR={} remit demo --port 0", stack.data_dir().display());
+    shell.run(&demo).await.exits(1).says("not a demo");
+}
