@@ -1,9 +1,9 @@
 #![allow(clippy::unwrap_used)]
 
-mod files;
-mod payouts;
 mod api;
 mod commands;
+mod files;
+mod payouts;
 mod up;
 
 use testkit::Stack;
