@@ -50,6 +50,8 @@ pub fn postgres_binaries(version: Option<u32>) -> anyhow::Result<PathBuf> {
     };
     folders
         .into_iter()
+        // A folder on PATH may hold links to only some of the programs.
+        .filter_map(|folder| Some(folder.join("initdb").canonicalize().ok()?.parent()?.to_owned()))
         .filter_map(|folder| Some((major_version(&folder)?, folder)))
         .filter(|(found, _)| version.map_or(*found >= OLDEST_VERSION, |wanted| *found == wanted))
         .max()
