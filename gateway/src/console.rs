@@ -55,8 +55,11 @@ pub(crate) fn router(gateway: Arc<Gateway>, tls: bool) -> Router {
 
 /// A form's address stays in the address bar after it is sent. Opening it leads to the form's page.
 async fn leave_form(method: Method, uri: Uri) -> Response {
+    let query = uri.query().map(|query| format!("?{query}")).unwrap_or_default();
     match uri.path().rsplit_once('/') {
-        Some((page, _)) if method == Method::GET => Redirect::to(page).into_response(),
+        Some((page, _)) if method == Method::GET => {
+            Redirect::to(&format!("{page}{query}")).into_response()
+        }
         _ => StatusCode::METHOD_NOT_ALLOWED.into_response(),
     }
 }
