@@ -4,6 +4,7 @@ mod api;
 mod commands;
 mod files;
 mod payouts;
+mod console;
 mod up;
 
 use testkit::Stack;
