@@ -1,10 +1,11 @@
 -- One row for each lot. Orders have no index by lot, so Postgres sorts them once, on disk if need be.
+-- Grouping by hash would let many lots' arrays grow in memory at once.
 with by_lot as (
     select lot_id id, array_agg(coalesce(written_id, key)) ids, array_agg(amount) amounts,
            array_agg(coalesce(fee, 0)) order_fees,
            min(merchant_id) first_merchant, max(merchant_id) last_merchant,
            min(day) first_day, max(day) last_day
-    from orders group by lot_id
+    from (select * from orders order by lot_id) sorted group by lot_id
 )
 select concat('lot ', id,
               (select format(' (%s, %s)', reference, l.day) from merchants m
