@@ -1,5 +1,6 @@
 #![allow(clippy::unwrap_used)]
 
+mod bank;
 mod commission;
 mod files;
 mod harness;
