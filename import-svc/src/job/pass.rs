@@ -2,7 +2,10 @@
 
 use platform::{Error, Result, input::quoted};
 use proto::disbursement::RowNote;
-use tokio::sync::{mpsc, watch};
+use tokio::{
+    runtime::Handle,
+    sync::{mpsc, watch},
+};
 
 use crate::{
     cell::survey::Survey,
@@ -75,6 +78,8 @@ impl Reading {
                 if rows >= batch_size || bytes >= B::MAX_BYTES {
                     let _ = batches.blocking_send(Some(std::mem::take(&mut batch)));
                     (rows, bytes) = (0, 0);
+                    // A batch that has nowhere to go yet would only take up memory.
+                    let _ = Handle::current().block_on(batches.reserve());
                 }
                 self.rows += 1;
                 if self.rows.is_multiple_of(REPORT_EVERY_ROWS) {
