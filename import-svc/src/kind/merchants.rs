@@ -46,7 +46,10 @@ impl Batch for Merchants {
             disbursement_frequency: frequency.optional().map(|text| text.to_uppercase()),
             minimum_monthly_fee: fee.optional(),
             currency: named.only().map(|only| only.to_string()).or_else(|| currency.optional()),
-            name: name.optional(),
+            // Pasted names bring line breaks and no-break spaces along.
+            name: name
+                .optional()
+                .map(|name| name.replace("\r\n", " ").replace(char::is_whitespace, " ")),
             iban: iban.optional(),
             bic: bic.optional(),
             minimum_fee_mode: mode.optional().map(|text| text.to_lowercase()),

@@ -150,3 +150,9 @@ fn each_change_to_an_email_is_a_warning() {
     assert_eq!((read.codes(), read.warnings.len()), (vec![(4, "invalid_email")], 1));
     assert!(read.rows[0].contains("live_on: None"), "a column that the file lacks stays absent");
 }
+
+#[test]
+fn any_space_in_a_name_becomes_a_plain_one() {
+    let read = read("merchants update", "reference,name\na,\"Moss\u{a0}and\r\nSons\"\n").unwrap();
+    assert!(read.rows[0].contains("\"Moss and Sons\""), "{read:?}");
+}
