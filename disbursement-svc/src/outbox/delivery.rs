@@ -1,13 +1,13 @@
 //! Carries queued postings to payment-svc.
 
-use std::{collections::HashMap, sync::LazyLock, time::Duration};
+use std::{sync::LazyLock, time::Duration};
 
 use platform::{
     Result,
     telemetry::{metrics, trace},
 };
 use prometheus::IntGauge;
-use proto::payment::PostingList;
+use proto::payment::{PostingList, RefusedPosting};
 use sqlx::PgConnection;
 use tonic::Status;
 use tracing::Instrument;
@@ -15,10 +15,12 @@ use tracing::Instrument;
 use super::Posting;
 use crate::{
     app::App,
+    copy::column,
     lock::{self, Lock},
 };
 
 const BATCH: i64 = 1000;
+const BACKLOG: usize = 20;
 const POLL_EVERY: Duration = Duration::from_secs(1);
 const POST_TIMEOUT: Duration = Duration::from_secs(30);
 
@@ -54,7 +56,7 @@ pub async fn deliver_forever(app: App) {
 
 /// Whether there was anything for this replica to deliver.
 async fn deliver_batch(app: &App) -> Result<bool> {
-    let mut transaction = app.pool.begin().await?;
+    let mut transaction = app.begin_by_index().await?;
     // One replica delivers at a time, in id order. A posting that spends a merchant's balance is
     // queued after the commit of the one that funds it, so it never reaches the ledger first.
     if !lock::try_exclusive(&mut transaction, Lock::Delivery).await? {
@@ -70,38 +72,34 @@ async fn deliver_batch(app: &App) -> Result<bool> {
     let Some(traceparent) = batch.first().map(|first| first.traceparent.clone()) else {
         return Ok(false);
     };
-    // One call belongs to one trace.
-    batch.truncate(batch.iter().take_while(|queued| queued.traceparent == traceparent).count());
+    // A call belongs to one trace. Concurrent writers interleave their ids, so a backlog is not cut
+    // where the trace changes, and goes under that of its first posting.
+    if batch.len() < BACKLOG {
+        batch.truncate(batch.iter().take_while(|queued| queued.traceparent == traceparent).count());
+    }
     post(app, &mut transaction, batch).instrument(trace::resume("postings", &traceparent)).await?;
     transaction.commit().await?;
     Ok(true)
 }
 
 async fn post(app: &App, transaction: &mut PgConnection, batch: Vec<Queued>) -> Result<()> {
-    let sent: Vec<_> = batch.iter().map(|queued| (queued.id, queued.posting.key.clone())).collect();
+    let ids = column(&batch, |queued| queued.id);
     let message = |queued: Queued| queued.posting.into_message(&queued.merchant_reference);
     let postings = batch.into_iter().map(message).collect();
     let answer = tokio::time::timeout(POST_TIMEOUT, app.ledger().post(PostingList { postings }))
         .await
         .map_err(|_| Status::deadline_exceeded("payment-svc took too long to answer"))??;
 
-    let mut refusals = HashMap::new();
-    for refused in answer.into_inner().refused {
-        tracing::error!(key = refused.key, detail = refused.detail, "the ledger refused a posting");
-        refusals.insert(refused.key, format!("{}: {}", refused.code, refused.detail));
+    for RefusedPosting { key, code, detail } in answer.into_inner().refused {
+        tracing::error!(key, detail, "the ledger refused a posting");
+        let park = sqlx::query("update postings set refusal = $2 where key = $1");
+        park.bind(key).bind(format!("{code}: {detail}")).execute(&mut *transaction).await?;
     }
-    let (ids, refusals): (Vec<i64>, Vec<Option<String>>) =
-        sent.into_iter().map(|(id, key)| (id, refusals.remove(&key))).unzip();
     sqlx::query(
-        "update postings p
-         set refusal = sent.refusal, posted_at = case when sent.refusal is null then now() end
-         from unnest($1::int8[], $2::text[]) sent (id, refusal)
-         where p.id = sent.id and p.posted_at is null and p.id between $3 and $4",
+        "update postings set posted_at = now()
+         where id = any($1) and posted_at is null and refusal is null",
     )
     .bind(&ids)
-    .bind(refusals)
-    .bind(ids.first())
-    .bind(ids.last())
     .execute(transaction)
     .await?;
     tracing::info!(postings = ids.len(), "postings delivered");

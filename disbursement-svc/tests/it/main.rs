@@ -7,6 +7,7 @@ mod harness;
 mod merchants;
 mod model;
 mod orders;
+mod outbox;
 mod races;
 mod runs;
 mod schedule;
