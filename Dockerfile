@@ -14,5 +14,6 @@ COPY . .
 RUN cargo build --release --locked --bin remit && mv target/release/remit /remit && rm -r target
 
 FROM runtime
-COPY --from=build /etc/ssl/certs/ca-certificates.crt /etc/ssl/certs/
 COPY --from=build /remit /usr/local/bin/
+# Last, since the classic builder fails on a COPY that follows one which changed nothing.
+COPY --from=build /etc/ssl/certs/ca-certificates.crt /etc/ssl/certs/
