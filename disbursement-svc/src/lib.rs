@@ -4,7 +4,6 @@ pub mod app;
 pub mod bank;
 pub mod calendar;
 mod choice;
-pub mod copy;
 pub mod disbursement;
 mod grpc;
 pub mod intake;

@@ -7,13 +7,12 @@ use std::{collections::hash_map::Entry, sync::Arc};
 use foldhash::HashMap;
 use jiff::civil::Date;
 use money::Currency;
-use platform::Result;
+use platform::{Result, copy::Rows};
 use sqlx::PgConnection;
 
 use self::lines::Line;
 use crate::{
     calendar,
-    copy::Rows,
     order::rules::{Content, Id},
     plan::pricing::{Plan, PriceList},
     rejection::Rejection,

@@ -7,12 +7,10 @@ use std::sync::Arc;
 
 pub use delivery::deliver_forever;
 use money::Currency;
-use platform::{Result, db::Sql, telemetry::trace};
+use platform::{Result, copy::Rows, db::Sql, telemetry::trace};
 use proto::payment;
 use sqlx::PgConnection;
 use tokio::sync::Notify;
-
-use crate::copy::Rows;
 
 /// What a posting adds to each account. The five sum to zero.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, sqlx::FromRow)]

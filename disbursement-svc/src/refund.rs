@@ -4,14 +4,13 @@ pub mod rules;
 
 use jiff::civil::Date;
 use money::Currency;
-use platform::{Result, db::Sql, error::Refusal};
+use platform::{Result, copy::column, db::Sql, error::Refusal};
 use proto::disbursement::{self as wire, RefundRow};
 use sqlx::PgConnection;
 
 use self::rules::{Known, Refund, Refundable};
 use crate::{
     app::App,
-    copy::column,
     intake::Outcome,
     lock::{self, Lock},
     order::rules::Id,

@@ -11,7 +11,7 @@ mod write;
 use std::time::Duration;
 
 use jiff::{Timestamp, civil::Date};
-use platform::{Result, db::Sql, input, page::Page, telemetry::trace};
+use platform::{Result, copy::Rows, db::Sql, input, page::Page, telemetry::trace};
 use proto::disbursement as wire;
 use sqlx::PgConnection;
 use tokio::sync::watch;
@@ -21,7 +21,6 @@ use self::{load::Reach, summary::Sums};
 use crate::{
     app::App,
     calendar,
-    copy::Rows,
     merchant::{self, Merchant, store::Filter},
     rejection::Rejection,
 };

@@ -3,7 +3,6 @@
 
 pub mod cell;
 mod collections;
-mod copy;
 pub mod file;
 mod grpc;
 mod imports;

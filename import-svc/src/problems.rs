@@ -7,16 +7,17 @@ use std::{
 
 use bytes::Bytes;
 use futures::{Stream, TryStreamExt, stream};
-use platform::{Error, Result, page::Page, spreadsheet::guard};
+use platform::{
+    Error, Result,
+    copy::{self, Tuples},
+    page::Page,
+    spreadsheet::guard,
+};
 use proto::imports::{RowProblem, RowProblemList};
 use sqlx::{PgConnection, PgPool};
 use tokio_util::io::ReaderStream;
 
-use crate::{
-    copy::{self, Tuples},
-    file::Header,
-    row::Row,
-};
+use crate::{file::Header, row::Row};
 
 const BUFFER_BYTES: usize = 256 << 10;
 /// A page ends early past this much text, to fit in a gRPC message.

@@ -1,6 +1,7 @@
 //! What every service needs once: errors, identity, the database, gRPC and telemetry.
 
 pub mod audit;
+pub mod copy;
 pub mod db;
 pub mod error;
 pub mod events;

@@ -3,9 +3,9 @@
 mod api;
 mod bank;
 mod commands;
+mod console;
 mod files;
 mod payouts;
-mod console;
 mod up;
 
 use testkit::Stack;

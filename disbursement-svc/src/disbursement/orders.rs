@@ -2,13 +2,13 @@
 
 use jiff::civil::Date;
 use money::{Currency, Rate};
-use platform::{Result, db::Sql, input::FIRST_DATE, page::Page};
+use platform::{Result, copy::column, db::Sql, input::FIRST_DATE, page::Page};
 use proto::disbursement as wire;
 use serde::{Deserialize, Serialize};
 use sqlx::PgPool;
 
 use super::Disbursement;
-use crate::{calendar, copy::column, lot::lines, plan::store::Plans};
+use crate::{calendar, lot::lines, plan::store::Plans};
 
 /// Where an order is: its day, its lot, and its index in that.
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]

@@ -3,7 +3,7 @@
 
 use jiff::civil::Date;
 use money::Currency;
-use platform::{Result, db::Sql, input::FIRST_DATE, page::Page};
+use platform::{Result, copy::column, db::Sql, input::FIRST_DATE, page::Page};
 use proto::disbursement::{self as wire, StatementLine};
 use serde::{Deserialize, Serialize};
 use sqlx::PgPool;
@@ -12,7 +12,7 @@ use super::{
     Disbursement,
     orders::{self, PaidOrder},
 };
-use crate::{calendar, copy::column, plan::store::Plans};
+use crate::{calendar, plan::store::Plans};
 
 /// Where a line is in its statement.
 #[derive(Debug, Clone, Serialize, Deserialize)]

@@ -9,7 +9,7 @@ mod known;
 mod receive;
 
 use money::Currency;
-use platform::{Error, Result, db::Sql, error::Refusal};
+use platform::{Error, Result, copy::Rows, db::Sql, error::Refusal};
 pub use receive::{Received, receive};
 use sqlx::PgConnection;
 use tokio::task::{block_in_place, spawn_blocking};
@@ -21,7 +21,6 @@ use self::{
 };
 use super::{Header, tally::Verdict};
 use crate::{
-    copy::Rows,
     lot::{self, Lot, Packer},
     plan,
 };

@@ -1,13 +1,12 @@
 //! The SQL for merchants.
 
-use platform::{Result, db::Sql, page::Page};
+use platform::{Result, copy::column, db::Sql, page::Page};
 use sqlx::{PgConnection, PgExecutor};
 
 use super::{
     Merchant,
     terms::{self, Terms},
 };
-use crate::copy::column;
 
 macro_rules! merchants {
     ($rest:literal) => {

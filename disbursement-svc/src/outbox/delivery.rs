@@ -4,6 +4,7 @@ use std::{sync::LazyLock, time::Duration};
 
 use platform::{
     Result,
+    copy::column,
     telemetry::{metrics, trace},
 };
 use prometheus::IntGauge;
@@ -15,7 +16,6 @@ use tracing::Instrument;
 use super::Posting;
 use crate::{
     app::App,
-    copy::column,
     lock::{self, Lock},
 };
 

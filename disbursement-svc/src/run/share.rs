@@ -1,11 +1,10 @@
 //! The queue of `run_shares`: one merchant's part of one run.
 
-use platform::Result;
+use platform::{Result, copy::column};
 use sqlx::PgConnection;
 use uuid::Uuid;
 
 use super::{load::Reach, settle::Settlement};
-use crate::copy::column;
 
 /// Enough to spread a transaction's fixed cost, and few enough for workers to share a small run.
 pub const MERCHANTS_AT_ONCE: i64 = 8;

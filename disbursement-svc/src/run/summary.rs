@@ -5,13 +5,13 @@ use std::collections::BTreeMap;
 use futures::TryStreamExt;
 use jiff::{Timestamp, civil::Date};
 use money::Currency;
-use platform::{Result, db::Sql, page::Page};
+use platform::{Result, copy::column, db::Sql, page::Page};
 use proto::disbursement as wire;
 use sqlx::PgConnection;
 use uuid::Uuid;
 
 use super::settle::Totals;
-use crate::{copy::column, rejection::Rejection};
+use crate::rejection::Rejection;
 
 /// The most skipped merchants, and the most failed ones, in one answer. It must fit in a message.
 pub const MAX_NOTES: usize = 2500;

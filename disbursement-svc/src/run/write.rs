@@ -1,11 +1,14 @@
 //! Stores settlements, with as many statements for a year of payouts as for one.
 
-use platform::{Result, db::Sql};
+use platform::{
+    Result,
+    copy::{Rows, column},
+    db::Sql,
+};
 use sqlx::PgConnection;
 
 use super::settle::{Payout, Settlement};
 use crate::{
-    copy::{Rows, column},
     disbursement::{self, Status},
     outbox,
 };

@@ -5,15 +5,12 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashSet};
 use jiff::Timestamp;
 use money::Currency;
-use platform::{Result, db::microseconds_since_epoch};
+use platform::{Result, copy::Tuples, db::microseconds_since_epoch};
 use sqlx::{PgConnection, Postgres, postgres::PgArguments};
 use tokio::task::spawn_blocking;
 
 use super::rules::{Decision, Stored};
-use crate::{
-    copy::Tuples,
-    kind::collections::{Collection, Collections, Span},
-};
+use crate::kind::collections::{Collection, Collections, Span};
 
 const QUARTER_SECONDS: i64 = 15 * 60;
 

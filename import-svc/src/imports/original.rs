@@ -2,16 +2,16 @@
 
 use bytes::Bytes;
 use futures::{Stream, TryStreamExt, stream};
-use platform::{Error, Result};
+use platform::{
+    Error, Result,
+    copy::{self, Tuples},
+};
 use sqlx::{PgConnection, PgPool};
 use tokio::{io::AsyncWriteExt, sync::mpsc, task::spawn_blocking};
 use tokio_stream::wrappers::ReceiverStream;
 use uuid::Uuid;
 
-use crate::{
-    copy::{self, Tuples},
-    scratch::Scratch,
-};
+use crate::scratch::Scratch;
 
 const CHUNK_BYTES: usize = 1 << 20;
 const CHUNKS_AHEAD: usize = 4;

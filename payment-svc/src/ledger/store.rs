@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use jiff::Timestamp;
 use money::Currency;
-use platform::{Result, db::Sql};
+use platform::{Result, copy::column, db::Sql};
 use rust_decimal::Decimal;
 use sqlx::{FromRow, PgConnection, PgPool, Postgres, Row, postgres::PgRow};
 use uuid::Uuid;
@@ -165,10 +165,6 @@ pub(super) async fn write(connection: &mut PgConnection, books: &Books<'_>) -> R
     .execute(connection)
     .await?;
     Ok(())
-}
-
-fn column<'a, R, T>(rows: &'a [R], cell: impl Fn(&'a R) -> T) -> Vec<T> {
-    rows.iter().map(cell).collect()
 }
 
 pub async fn find(pool: &PgPool, id: Uuid) -> Result<Option<Transaction>> {

@@ -4,14 +4,13 @@ use std::ops::RangeInclusive;
 
 use foldhash::HashMap;
 use money::Currency;
-use platform::{Result, error::Refusal};
+use platform::{Result, copy::Rows, error::Refusal};
 
 use super::{
     candidate::{Batch, Candidate},
     known::{Known, Twins},
 };
 use crate::{
-    copy::Rows,
     intake::tally::{Outcome, Tally},
     lot::Packer,
     order::rules::{Content, Id},
