@@ -1,6 +1,6 @@
 //! Wire types in, checked types out.
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use platform::{
     Error,
     identity::{Caller, Passes},
@@ -21,6 +21,8 @@ use crate::{
     tokens::Tokens,
 };
 
+const SESSION_LIFETIME: SignedDuration = SignedDuration::from_hours(10);
+
 type Answer<T> = Result<Response<T>, Status>;
 
 pub struct Api {
@@ -33,6 +35,18 @@ impl Api {
     async fn bearer(&self, request: Request<Credential>) -> platform::Result<Bearer> {
         let secret = request.into_inner().secret;
         credential::identify(&self.keys, &self.tokens, &secret, Timestamp::now()).await
+    }
+
+    async fn token(&self, request: Request<Credential>, lifetime: SignedDuration) -> Answer<Token> {
+        let bearer = self.bearer(request).await?;
+        if bearer.from_token {
+            return Err(Error::from(Denial::TokenForToken).into());
+        }
+        Ok(Response::new(Token {
+            access_token: self.tokens.issue(bearer.caller, Timestamp::now(), lifetime).await?,
+            token_type: "Bearer".to_owned(),
+            expires_in: lifetime.as_secs().try_into().map_err(Error::internal)?,
+        }))
     }
 
     async fn jwks(&self) -> Answer<Jwks> {
@@ -51,15 +65,11 @@ impl Authentication for Api {
     }
 
     async fn issue_token(&self, request: Request<Credential>) -> Answer<Token> {
-        let bearer = self.bearer(request).await?;
-        if bearer.from_token {
-            return Err(Error::from(Denial::TokenForToken).into());
-        }
-        Ok(Response::new(Token {
-            access_token: self.tokens.issue(bearer.caller, Timestamp::now()).await?,
-            token_type: "Bearer".to_owned(),
-            expires_in: self.tokens.lifetime.as_secs().try_into().map_err(Error::internal)?,
-        }))
+        self.token(request, self.tokens.lifetime).await
+    }
+
+    async fn start_session(&self, request: Request<Credential>) -> Answer<Token> {
+        self.token(request, SESSION_LIFETIME).await
     }
 
     async fn get_jwks(&self, _: Request<Empty>) -> Answer<Jwks> {

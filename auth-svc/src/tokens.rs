@@ -34,9 +34,14 @@ impl Tokens {
         Self { pool, secret, lifetime, verified }
     }
 
-    pub async fn issue(&self, caller: Caller, now: Timestamp) -> Result<String> {
+    pub async fn issue(
+        &self,
+        caller: Caller,
+        now: Timestamp,
+        lifetime: SignedDuration,
+    ) -> Result<String> {
         let key = self.signing_key().await?;
-        let claims = Claims::new(caller, now, self.lifetime);
+        let claims = Claims::new(caller, now, lifetime);
         // Before the token leaves, so its key stays published even if it was just rotated out.
         store::note_expiry(&self.pool, key.id, claims.exp).await?;
         key.sign(&claims)

@@ -75,8 +75,16 @@ impl Session {
 
     /// Trades the key that opened this session for a short-lived token.
     pub async fn issue_token(&self) -> Result<a::Token, Problem> {
-        let credential = a::Credential { secret: self.credential.expose().to_owned() };
-        Ok(self.authentication().issue_token(credential).await?.into_inner())
+        Ok(self.authentication().issue_token(self.presented()).await?.into_inner())
+    }
+
+    /// Trades that key for a token that lasts as long as a console session.
+    pub(crate) async fn session_token(&self) -> Result<a::Token, Problem> {
+        Ok(self.authentication().start_session(self.presented()).await?.into_inner())
+    }
+
+    fn presented(&self) -> a::Credential {
+        a::Credential { secret: self.credential.expose().to_owned() }
     }
 
     clients! {

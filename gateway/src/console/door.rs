@@ -1,7 +1,7 @@
 //! Signing in and out, and the check that every other page is behind.
 //!
-//! The cookie holds the key itself. The gateway has no database and no secret of its own, so this
-//! is what lets any replica serve a session, and ends the session when the key is revoked.
+//! The cookie holds a token from auth-svc, so any replica can serve a session, a stolen cookie
+//! expires, and revoking the key ends the session.
 
 use std::{net::SocketAddr, sync::Arc};
 
@@ -49,7 +49,7 @@ pub fn routes(door: Door) -> Router {
         .with_state(door)
 }
 
-/// Gives the page its `Visit`, or sends whoever has no valid key to sign in.
+/// Gives the page its `Visit`, or sends whoever has no valid session to sign in.
 pub async fn admit(
     State(door): State<Door>,
     ConnectInfo(client): ConnectInfo<SocketAddr>,
@@ -59,10 +59,10 @@ pub async fn admit(
     let only_reads = request.method() == Method::GET;
     let back = request.uri().path_and_query().filter(|_| only_reads).map(|it| it.as_str());
     let sign_in = link::with_query("/", &[("next", back.unwrap_or(HOME))]);
-    let Some(key) = key_in(request.headers()) else {
+    let Some(token) = token_in(request.headers()) else {
         return Ok(Redirect::to(&sign_in).into_response());
     };
-    let session = match Session::open(&door.gateway, &key, client.ip().to_canonical()).await {
+    let session = match Session::open(&door.gateway, &token, client.ip().to_canonical()).await {
         Err(problem) if problem.status == StatusCode::UNAUTHORIZED => {
             return Ok(door.redirect(&sign_in, None, request.headers()));
         }
@@ -100,7 +100,7 @@ struct SignInPage<'a> {
 }
 
 async fn welcome(headers: HeaderMap, Query(form): Query<SignIn>) -> Page {
-    if key_in(&headers).is_some() {
+    if token_in(&headers).is_some() {
         return Ok(Redirect::to(form.destination()).into_response());
     }
     render(StatusCode::OK, SignInPage { next: form.destination(), failure: None })
@@ -113,8 +113,11 @@ async fn sign_in(
     Form(form): Form<SignIn>,
 ) -> Page {
     let (key, next) = (form.key.trim(), form.destination());
-    match Session::open(&door.gateway, key, client.ip().to_canonical()).await {
-        Ok(_) => Ok(door.redirect(next, Some(key), &headers)),
+    let token = async {
+        Session::open(&door.gateway, key, client.ip().to_canonical()).await?.session_token().await
+    };
+    match within(DEADLINE, token).await {
+        Ok(token) => Ok(door.redirect(next, Some(&token.access_token), &headers)),
         Err(problem) => render(problem.status, SignInPage { next, failure: Some(problem.into()) }),
     }
 }
@@ -124,24 +127,24 @@ async fn sign_out(State(door): State<Door>, headers: HeaderMap) -> Response {
 }
 
 impl Door {
-    /// Sets the cookie to `key` on the way, or removes it.
-    fn redirect(&self, address: &str, key: Option<&str>, request: &HeaderMap) -> Response {
+    /// Sets the cookie to `token` on the way, or removes it.
+    fn redirect(&self, address: &str, token: Option<&str>, request: &HeaderMap) -> Response {
         // Anyone may send this header: it can only make their own cookie stricter.
         let behind_tls = request.get("x-forwarded-proto").is_some_and(|scheme| scheme == "https");
-        let mut cookie = Cookie::build((COOKIE_NAME, key.unwrap_or_default()))
+        let mut cookie = Cookie::build((COOKIE_NAME, token.unwrap_or_default()))
             .path("/")
             .http_only(true)
             .same_site(SameSite::Strict)
             .secure(self.tls || behind_tls)
             .build();
-        if key.is_none() {
+        if token.is_none() {
             cookie.make_removal();
         }
         ([(SET_COOKIE, cookie.encoded().to_string())], Redirect::to(address)).into_response()
     }
 }
 
-fn key_in(headers: &HeaderMap) -> Option<String> {
+fn token_in(headers: &HeaderMap) -> Option<String> {
     let lines = headers.get_all(COOKIE).iter().map(|it| String::from_utf8_lossy(it.as_bytes()));
     let mut cookies = lines.flat_map(Cookie::split_parse_encoded).flatten();
     cookies.find(|cookie| cookie.name() == COOKIE_NAME).map(|cookie| cookie.value().to_owned())

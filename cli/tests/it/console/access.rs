@@ -27,6 +27,7 @@ async fn a_session_is_guarded_and_ends_with_its_key() {
 
     let signed_in = sign_in(ADMIN_KEY, "/console/runs").await;
     assert_eq!(location(&signed_in), "/console/runs");
+    assert!(!signed_in.header("set-cookie").unwrap().contains(ADMIN_KEY));
     let flags: Vec<_> = signed_in.header("set-cookie").unwrap().split("; ").skip(1).collect();
     assert_eq!(flags, ["HttpOnly", "SameSite=Strict", "Path=/"]);
     for elsewhere in ["//shop.invalid/console", "https://shop.invalid", "/console/\r\nx: y"] {
