@@ -13,7 +13,7 @@ SKIP := $(if $(REMIT_OUTSIDE_DATA),,--skip outside_data)
 SKIP += $(if $(shell command -v chromedriver),,--skip browser)
 
 help: ## List these targets
-	@grep -hE '^[a-z-]+:.*## ' $(MAKEFILE_LIST) | awk -F ':.*## ' '{printf "  make %-12s %s\n", $$1, $$2}'
+	@grep -hE '^[a-z-]+:.*## ' $(MAKEFILE_LIST) | awk -F ':.*## ' '{printf "  make %-14s %s\n", $$1, $$2}'
 
 deps: ## Install Postgres if it is missing, and fetch the crates
 	@scripts/ensure-postgres
