@@ -6,6 +6,9 @@ mod commands;
 mod console;
 mod files;
 mod payouts;
+mod console;
+mod files;
+mod payouts;
 mod up;
 
 use testkit::Stack;

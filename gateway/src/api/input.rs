@@ -221,7 +221,12 @@ impl<'de> Deserializer<'de> for Field<'_, 'de> {
     type Error = Fault;
 
     fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
-        visitor.visit_string(self.text()?)
+        let text = self.text()?;
+        // Most likely a variable that was not set, which must not mean "any date" or "today".
+        if text.is_empty() && matches!(self.name, "from" | "to" | "execution_date") {
+            return Err(Fault::new(format!("{} is empty", self.name)));
+        }
+        visitor.visit_string(text)
     }
 
     fn deserialize_bool<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {

@@ -26,7 +26,10 @@ pub(super) fn operations() -> Vec<Operation> {
     vec![
         Operation::write("start_run", rpc!(runs.start_run(StartRunRequest)))
             .summary("Run the payouts")
-            .describe("Answers when the run is done. Running the same days again changes nothing.")
+            .describe(
+                "Answers when the run is done. Running the same days again changes nothing. A dry \
+                 run is not stored.",
+            )
             .example(r#"{"through": "2024-05-31", "backfill": true, "dry_run": true}"#)
             .refuses(&[UNKNOWN, CONFLICT, RULE])
             .slow(),
