@@ -7,8 +7,6 @@ mod console;
 mod files;
 mod payouts;
 mod console;
-mod files;
-mod payouts;
 mod up;
 
 use testkit::Stack;
