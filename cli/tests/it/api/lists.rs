@@ -84,6 +84,7 @@ async fn every_list_is_also_a_csv_with_a_header() {
             problem_code(&stack.admin.get(&format!("{path}?format=xml")).await, 400);
         }
     }
+    problem_code(&stack.admin.get("/v1/forecast?to=").await, 400);
     for query in
         ["limit=0", "limit=1001", "limit=", "limit=many", "cursor=x", "cursor=x&format=csv"]
     {
