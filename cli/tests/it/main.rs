@@ -6,7 +6,6 @@ mod commands;
 mod console;
 mod files;
 mod payouts;
-mod console;
 mod up;
 
 use testkit::Stack;
