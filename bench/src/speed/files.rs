@@ -13,7 +13,8 @@ use tokio_util::io::ReaderStream;
 use super::Input;
 
 const POLL_EVERY: Duration = Duration::from_millis(25);
-const WEEK: i64 = 7;
+/// Late orders come after two more days were run, and a weekly merchant then waits up to seven.
+const DAYS_UNTIL_ALL_PAID: i64 = 2 + 7;
 
 pub struct Files<'a> {
     admin: Client,
@@ -82,7 +83,7 @@ impl<'a> Files<'a> {
     /// Once the last weekly merchants are paid, the payouts and the forecast must add up to the files.
     pub async fn check(&self, with_late_orders: bool) -> anyhow::Result<()> {
         let input = self.input;
-        self.run(input.last_day_after(WEEK)).await?;
+        self.run(input.last_day_after(DAYS_UNTIL_ALL_PAID)).await?;
         let late = if with_late_orders { input.late_orders.written.sum } else { 0 };
         let ordered = input.orders.written.sum + input.next_day.written.sum + late;
         let report = self.admin.get("/v1/reports/yearly").await.expect(200);
