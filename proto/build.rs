@@ -18,7 +18,7 @@ const FILES: [&str; 10] = [
 ];
 
 /// Messages that never become JSON, beside those of intake.proto.
-const PRIVATE: [&str; 12] = [
+const PRIVATE: [&str; 14] = [
     "Chunk",
     "Credential",
     "Identity",
@@ -30,6 +30,8 @@ const PRIVATE: [&str; 12] = [
     "PostingKeys",
     "PostingList",
     "RefusedPosting",
+    "RelayedTransfer",
+    "RelayedTransfers",
     "UploadRequest",
 ];
 

@@ -7,6 +7,7 @@ pub mod csv;
 mod docs;
 pub mod endpoints;
 pub mod problem;
+mod relay;
 mod server;
 pub mod session;
 mod settings;
@@ -24,13 +25,14 @@ pub use problem::Problem;
 pub use session::Session;
 pub use settings::Settings;
 
-use crate::{auth::Authenticator, endpoints::Endpoints};
+use crate::{auth::Authenticator, endpoints::Endpoints, relay::Relay};
 
 /// What every request shares.
 pub struct Gateway {
     pub endpoints: Endpoints,
     upstreams: Upstreams,
     authenticator: Authenticator,
+    relay: Relay,
 }
 
 /// The four services, without an identity. A `Session` adds its own.
@@ -57,7 +59,8 @@ pub fn run(settings: Settings) -> anyhow::Result<()> {
             import: upstream(IMPORT_SVC, &settings.import_address),
         };
         let authenticator = Authenticator::new(upstreams.auth.clone(), &settings);
-        let gateway = Arc::new(Gateway { endpoints, upstreams, authenticator });
+        let relay = Relay::start(upstreams.payment.clone());
+        let gateway = Arc::new(Gateway { endpoints, upstreams, authenticator, relay });
         server::serve(gateway, &settings, stopping).await
     })
 }

@@ -87,6 +87,13 @@ impl Session {
         a::Credential { secret: self.credential.expose().to_owned() }
     }
 
+    pub(crate) async fn transfer(
+        &self,
+        transfer: p::TransferRequest,
+    ) -> Result<p::Receipt, Problem> {
+        self.gateway.relay.transfer(&self.identity, transfer).await
+    }
+
     clients! {
         authentication: auth => a::authentication_client::AuthenticationClient,
         keys: auth => a::keys_client::KeysClient,

@@ -90,9 +90,13 @@ pub fn run(settings: Settings) -> anyhow::Result<()> {
         let has_feed = feed_url.is_some();
         let conversion = ConversionApi { pool: pool(), writer: writer.clone(), terms, has_feed };
         let postings = PostingsApi { pool: pool(), writer: postings_writer };
-        let routes = Routes::new(LedgerServer::new(LedgerApi { pool: pool(), writer }))
-            .add_service(ConversionServer::new(conversion))
-            .add_service(PostingsServer::new(postings));
+        let routes = Routes::new(LedgerServer::new(LedgerApi {
+            pool: pool(),
+            writer,
+            passes: service.passes.clone(),
+        }))
+        .add_service(ConversionServer::new(conversion))
+        .add_service(PostingsServer::new(postings));
         service.serve(routes).await
     })
 }

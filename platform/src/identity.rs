@@ -82,12 +82,20 @@ impl Caller {
 
     /// The caller that the server verified, if its role is admin or one of `roles`.
     pub fn of<T>(request: &tonic::Request<T>, roles: &[Role]) -> Result<Arc<Self>, Refusal> {
-        let caller = Self::verified(request)?;
-        if caller.role != Role::Admin && !roles.contains(&caller.role) {
-            let detail = format!("the {} role may not do this", caller.role);
+        Self::verified(request)?.in_role(roles)
+    }
+
+    /// As `of`, for a pass that came inside a message.
+    pub fn of_pass(passes: &Passes, pass: &str, roles: &[Role]) -> Result<Arc<Self>, Refusal> {
+        passes.verify(pass, Timestamp::now()).ok_or_else(no_identity)?.in_role(roles)
+    }
+
+    fn in_role(self: Arc<Self>, roles: &[Role]) -> Result<Arc<Self>, Refusal> {
+        if self.role != Role::Admin && !roles.contains(&self.role) {
+            let detail = format!("the {} role may not do this", self.role);
             return Err(Refusal::forbidden("forbidden", detail));
         }
-        Ok(caller)
+        Ok(self)
     }
 
     /// Lets only the named service through, and not even an admin.

@@ -16,8 +16,7 @@ use super::{
     operation::refusals::{CONFLICT, RULE, UNKNOWN},
 };
 use crate::{
-    Problem, Session,
-    problem::http_status,
+    Problem, Session, relay,
     shapes::{BatchResult, BatchResults, BookedTransfer, RefusedTransfer},
 };
 
@@ -49,7 +48,7 @@ pub(super) fn operations() -> Vec<Operation> {
             .path("id", "account_id")
             .idempotent()
             .example(r#"{"amount": "20.00"}"#),
-        Operation::write("transfer", rpc!(ledger.transfer(TransferRequest), booked))
+        Operation::write("transfer", transfer)
             .summary("Send money")
             .describe(
                 "Both accounts must hold the currency; for another, get a quote. A refusal for \
@@ -76,6 +75,13 @@ pub(super) fn operations() -> Vec<Operation> {
             .example(r#"{"message": "Sent by mistake"}"#)
             .refuses(&[CONFLICT]),
     ]
+}
+
+async fn transfer(
+    session: Session,
+    request: TransferRequest,
+) -> Result<Replayable<Transaction>, Problem> {
+    booked(session.transfer(request).await?)
 }
 
 pub(super) fn booked(receipt: Receipt) -> Result<Replayable<Transaction>, Problem> {
@@ -120,10 +126,12 @@ async fn transfer_batch(session: Session, batch: Batch) -> Result<Json<BatchResu
 }
 
 fn batch_result(result: TransferResult) -> Result<BatchResult, Problem> {
-    if let Some(refusal) = result.refusal {
-        return Ok(refused(http_status(refusal.grpc_code.into()), refusal.code, refusal.detail));
-    }
-    let Replayable { record: transaction, replayed } = booked(present(result.receipt)?)?;
+    let Replayable { record: transaction, replayed } = match relay::outcome(result) {
+        Ok(receipt) => booked(receipt)?,
+        Err(Problem { status, code, detail, .. }) => {
+            return Ok(refused(status, code.into(), detail));
+        }
+    };
     let status = StatusCode::CREATED.as_u16();
     Ok(BatchResult::Booked(BookedTransfer { status, replayed, transaction }))
 }

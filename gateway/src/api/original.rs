@@ -112,14 +112,10 @@ impl TryFrom<Transaction> for Payment {
 async fn pay_user(session: Session, transfer: TransferRequest) -> Result<Response, Problem> {
     // The ledger takes longer ones, from Idempotency-Key.
     input::id("request_id", &transfer.request_id, MAX_ID_CHARS)?;
-    let receipt = session.ledger().transfer(transfer).await.map_err(|status| {
-        let problem = Problem::from(status);
-        match problem.status {
-            UNKNOWN | CONFLICT | RULE => Problem { status: StatusCode::BAD_REQUEST, ..problem },
-            _ => problem,
-        }
+    let receipt = session.transfer(transfer).await.map_err(|problem| match problem.status {
+        UNKNOWN | CONFLICT | RULE => Problem { status: StatusCode::BAD_REQUEST, ..problem },
+        _ => problem,
     })?;
-    let receipt = receipt.into_inner();
     let payment = Payment::try_from(present(receipt.transaction)?)?;
     Ok(mark_replay(Json(payment).into_response(), receipt.replayed))
 }

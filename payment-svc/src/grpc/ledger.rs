@@ -2,17 +2,19 @@ use futures::{StreamExt, stream::BoxStream};
 use money::Money;
 use platform::{
     Result,
+    copy::column,
     error::Refusal,
-    identity::{Caller, Role},
+    identity::{Caller, Passes, Role},
     input::{self, DateRange},
     page::Page,
+    telemetry::trace,
 };
 use proto::{
     common::{PageRequest, RecordId},
     payment::{
         self as message, AccountList, CreateAccountRequest, FundsRequest, GetAccountRequest,
-        ListHistoryRequest, Receipt, ReverseRequest, TransactionList, TransferBatchRequest,
-        TransferBatchResponse, TransferRequest, ledger_server::Ledger,
+        ListHistoryRequest, Receipt, RelayedTransfers, ReverseRequest, TransactionList,
+        TransferBatchRequest, TransferBatchResponse, TransferRequest, ledger_server::Ledger,
     },
 };
 use sqlx::PgPool;
@@ -29,6 +31,7 @@ use crate::{
 pub struct LedgerApi {
     pub pool: PgPool,
     pub writer: Writer,
+    pub passes: Passes,
 }
 
 impl LedgerApi {
@@ -119,6 +122,27 @@ impl Ledger for LedgerApi {
         let checked = transfers.into_iter().map(|request| transfer(&caller, request));
         let outcomes = book_valid(&self.writer, checked).await?;
         reply(TransferBatchResponse { results: outcomes.map(wire::transfer_result).collect() })
+    }
+
+    async fn relay_transfers(
+        &self,
+        request: Request<RelayedTransfers>,
+    ) -> Reply<TransferBatchResponse> {
+        Caller::of(&request, &Role::OF_KEYS)?;
+        let transfers = request.into_inner().transfers;
+        check_batch_size("transfers", transfers.len())?;
+        let spans = column(&transfers, |relayed| trace::resume("transfer", &relayed.traceparent));
+        let checked = transfers.into_iter().map(|relayed| {
+            let caller = Caller::of_pass(&self.passes, &relayed.pass, &[Role::User])?;
+            transfer(&caller, relayed.transfer.unwrap_or_default())
+        });
+        let outcomes = book_valid(&self.writer, checked).await?;
+        let results = outcomes.zip(spans).map(|(outcome, span)| {
+            let status = outcome.as_ref().map_or_else(|refusal| &*refusal.code, |_| "booked");
+            span.in_scope(|| tracing::info!(status, "transfer"));
+            wire::transfer_result(outcome)
+        });
+        reply(TransferBatchResponse { results: results.collect() })
     }
 
     async fn reverse(&self, request: Request<ReverseRequest>) -> Reply<Receipt> {

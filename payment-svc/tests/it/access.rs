@@ -20,6 +20,7 @@ use crate::support::*;
 const ADMIN: &[&str] = &["admin"];
 const OWNER: &[&str] = &["admin", "owner"];
 const USERS: &[&str] = &["admin", "owner", "stranger"];
+const KEYS: &[&str] = &["admin", "owner", "stranger", "operator", "merchant"];
 const SERVICE: &[&str] = &["disbursements"];
 
 /// Makes each call about account `a`, and gives its name, who may make it, and its status.
@@ -49,6 +50,7 @@ async fn call_all(
         ADMIN: ledger.withdraw(funds("withdraw", "a", "1")),
         OWNER: ledger.transfer(transfer("transfer", "a", "b", "1")),
         USERS: ledger.transfer_batch(TransferBatchRequest::default()),
+        KEYS: ledger.relay_transfers(RelayedTransfers::default()),
         ADMIN: ledger.reverse(ReverseRequest::default()),
         OWNER: ledger.list_history(history_of("a")),
         OWNER: ledger.stream_payments(RecordId { id: "a".into() }),

@@ -9,6 +9,7 @@ mod model;
 mod postings;
 mod races;
 mod rate_rules;
+mod relay;
 mod support;
 mod transfers;
 mod verify;
