@@ -86,10 +86,7 @@ impl Jobs {
         let mut pause = FIRST_PAUSE;
         loop {
             match self.run_next(lane).await {
-                Ok(true) => {
-                    pause = FIRST_PAUSE;
-                    tokio::task::spawn_blocking(release_memory);
-                }
+                Ok(true) => pause = FIRST_PAUSE,
                 Ok(false) => self.signals.until_queued(lane, POLL_EVERY).await,
                 Err(error) => {
                     tracing::warn!(%error, ?lane, "imports will be tried again");
@@ -170,12 +167,6 @@ impl Jobs {
             Err(error) => Err(error),
         }
     }
-}
-
-/// The allocator returns freed memory to the system only while it is busy, and after an import it
-/// is not.
-fn release_memory() {
-    mimalloc::Heap::new().collect(true);
 }
 
 fn record(import: &proto::imports::Import) {

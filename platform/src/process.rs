@@ -9,6 +9,7 @@ use crate::telemetry;
 
 /// How long requests in flight get to finish after SIGTERM.
 pub const DRAIN_TIMEOUT: Duration = Duration::from_secs(20);
+const RELEASE_EVERY: Duration = Duration::from_secs(5);
 
 #[derive(Debug, Clone, clap::Args)]
 pub struct ProcessSettings {
@@ -40,6 +41,7 @@ pub fn run<Main: Future<Output = anyhow::Result<()>>>(
         .worker_threads(settings.threads.map_or(half, NonZeroUsize::get))
         .enable_all()
         .build()?;
+    std::thread::spawn(release_freed_memory);
     let outcome = runtime.block_on(async {
         if let Some(address) = settings.metrics_listen {
             telemetry::metrics::serve(address).await?;
@@ -48,6 +50,15 @@ pub fn run<Main: Future<Output = anyhow::Result<()>>>(
     });
     runtime.shutdown_timeout(Duration::from_secs(1));
     outcome
+}
+
+/// The allocator returns freed memory to the system only while it is busy, and after an import or a
+/// burst of requests it is not.
+fn release_freed_memory() {
+    loop {
+        std::thread::sleep(RELEASE_EVERY);
+        mimalloc::Heap::new().collect(true);
+    }
 }
 
 /// A token that is cancelled on SIGINT or SIGTERM.
