@@ -35,8 +35,16 @@ const SIGNS: [(&[&str], &str); 26] = [
 ];
 
 /// ISO 4217 codes, separated by spaces. Empty allows any currency.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, Default, Eq)]
 pub struct Currencies(pub &'static str);
+
+/// Most rows compare an empty one. `memcmp` on its dangling pointer makes some processors take a
+/// slow path, which was a third of the time that reading orders took.
+impl PartialEq for Currencies {
+    fn eq(&self, other: &Self) -> bool {
+        self.0.bytes().eq(other.0.bytes())
+    }
+}
 
 impl Currencies {
     /// What a code or a sign could mean.
