@@ -26,6 +26,8 @@ pub enum Rejection {
     CurrencyInUse(Currency),
     #[error("the currency is given as {}, but the merchant's is {expected}", quoted(given))]
     CurrencyMismatch { given: String, expected: Currency },
+    #[error("the amount has the sign of another currency than the merchant's, which is {0}")]
+    SignMismatch(Currency),
     #[error("no price plan for {currency} is in force on {day}; an admin must add one first")]
     NoPlan { currency: Currency, day: Date },
     #[error(
@@ -68,7 +70,7 @@ impl From<Rejection> for Refusal {
             Conflict { .. } => Self::conflict("conflict", detail),
             BankDetailsNeedAdmin => Self::forbidden("forbidden", detail),
             CurrencyInUse(_) => Self::conflict("currency_in_use", detail),
-            CurrencyMismatch { .. } => Self::by_rule("currency_mismatch", detail),
+            CurrencyMismatch { .. } | SignMismatch(_) => Self::by_rule("currency_mismatch", detail),
             NoPlan { .. } => Self::by_rule("no_plan", detail),
             WouldReprice { .. } => Self::conflict("would_reprice", detail),
             DamagedId { .. } => Self::invalid("damaged_id", detail),

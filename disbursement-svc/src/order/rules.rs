@@ -60,6 +60,9 @@ pub fn check_currency(allowed: &str, expected: Currency) -> Result<(), Rejection
     if allowed.is_empty() || allowed.split(' ').any(|c| c.eq_ignore_ascii_case(expected.code())) {
         return Ok(());
     }
+    if allowed.contains(' ') {
+        return Err(Rejection::SignMismatch(expected));
+    }
     Err(Rejection::CurrencyMismatch { given: allowed.to_owned(), expected })
 }
 
