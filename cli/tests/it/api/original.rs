@@ -1,4 +1,5 @@
 use serde_json::{Value, json};
+use testkit::Client;
 
 use super::{DEMO_KEY, balance, payment, problem_code, with};
 use crate::stack;
@@ -86,4 +87,30 @@ async fn a_long_history_comes_whole_and_in_order() {
     let payments = user.post("/get_transactions", json!({"user_id": 1})).await.expect(200);
     let listed = payments.as_array().unwrap().iter().map(|it| it["request_id"].as_str().unwrap());
     assert_eq!(Vec::from_iter(listed), ids);
+}
+
+/// Transfers that arrive together share a call to the ledger.
+#[tokio::test]
+async fn simultaneous_callers_each_get_their_own_answer() {
+    let stack = stack(&["--demo"]).await;
+    let (owner, stranger) = (stack.with_key(DEMO_KEY), stack.new_key("user", "2").await);
+    let stranger = stack.with_key(&stranger);
+    let call = async |number: u32| {
+        let id = number.to_string();
+        let pay = async |client: &Client, body| client.post("/pay_user", body).await;
+        match number % 4 {
+            0 => assert_eq!(pay(&owner, payment(&id, 1)).await.expect(200)["request_id"], id),
+            1 => assert_eq!(problem_code(&pay(&stranger, payment(&id, 1)).await, 403), "forbidden"),
+            2 => {
+                let refused = pay(&owner, payment(&id, 5000)).await;
+                assert_eq!(problem_code(&refused, 400), "insufficient_funds");
+            }
+            _ => {
+                let huge = with(payment(&id, 1), "message", "x".repeat(900_000));
+                assert_eq!(problem_code(&pay(&owner, huge).await, 400), "too_long");
+            }
+        }
+    };
+    futures::future::join_all((0..80).map(call)).await;
+    assert_eq!(balance(&owner, "1").await, "980.00");
 }

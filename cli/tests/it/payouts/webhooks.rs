@@ -36,7 +36,7 @@ impl Inbox {
 }
 
 #[tokio::test]
-async fn runs_skipped_merchants_and_holds_are_announced_and_signed() {
+async fn imports_runs_skipped_merchants_and_holds_are_announced_and_signed() {
     let (sender, arrivals) = mpsc::unbounded_channel();
     let receive = async move |headers: HeaderMap, body: String| drop(sender.send((headers, body)));
     let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
@@ -55,6 +55,7 @@ async fn runs_skipped_merchants_and_holds_are_announced_and_signed() {
                   b,old_mill,10000000000000.00,2022-01-01\n\
                   c,old_mill,10000000000000.00,2022-01-01\n";
     admin.import("orders", "", orders).await.expect(200);
+    assert_eq!(inbox.first("import.completed").await["status"], "completed");
 
     let run = admin.post("/v1/runs", json!({"through": "2023-03-02"})).await.expect(200);
     let completed = inbox.first("run.completed").await;
