@@ -1,8 +1,9 @@
 //! The listener: TLS, connection timeouts and draining.
 
 mod access;
-mod body;
+mod answer_body;
 mod dispatch;
+mod request_body;
 
 use std::{convert::Infallible, net::SocketAddr, sync::Arc, time::Duration};
 
@@ -52,7 +53,7 @@ pub(crate) async fn serve(
     });
 
     let pages = pages(&gateway, tls.is_some());
-    let dispatcher = Arc::new(Dispatcher::new(pages, gateway, settings.max_in_flight));
+    let dispatcher = Arc::new(Dispatcher::new(pages, gateway, settings));
     let connections = service_fn(move |client: SocketAddr| {
         let dispatcher = dispatcher.clone();
         std::future::ready(Ok::<_, Infallible>(service_fn(move |request| {

@@ -39,6 +39,10 @@ pub struct Settings {
     #[arg(long, env = "REMIT_MAX_IN_FLIGHT", default_value_t = 1024,
           value_parser = clap::value_parser!(u32).range(1..=1_000_000))]
     pub max_in_flight: u32,
+    /// How long a client may pause in sending a body, or in reading a streamed answer
+    #[arg(long, env = "REMIT_STALL_SECONDS", default_value_t = 60,
+          value_parser = clap::value_parser!(u64).range(1..=120))]
+    pub stall_seconds: u64,
     /// Serves HTTPS with this PEM certificate chain
     #[arg(long, env = "REMIT_TLS_CERT", value_name = "FILE")]
     pub tls_cert: Option<String>,

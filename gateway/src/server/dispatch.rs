@@ -1,25 +1,24 @@
 //! What every request passes: its span, the limit on requests in flight, and the role check.
 
-use std::{net::SocketAddr, panic::AssertUnwindSafe, sync::Arc};
+use std::{net::SocketAddr, panic::AssertUnwindSafe, sync::Arc, time::Duration};
 
 use axum::{
     Router,
-    body::{Body, HttpBody},
+    body::HttpBody,
     extract::{ConnectInfo, Request},
     response::{IntoResponse, Response},
 };
 use futures::FutureExt;
 use http::{HeaderName, HeaderValue, Method, StatusCode, Uri, header::ALLOW};
-use http_body_util::BodyExt;
 use hyper::body::Incoming;
 use platform::{input::quoted, telemetry::trace};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tower::ServiceExt;
 use tracing::Instrument;
 
-use super::{access::Access, body};
+use super::{access::Access, answer_body, request_body};
 use crate::{
-    Gateway, Problem, Session,
+    Gateway, Problem, Session, Settings,
     api::{Call, Handler},
     auth::header::Presented,
     endpoints::Endpoint,
@@ -34,17 +33,20 @@ pub(super) struct Dispatcher {
     gateway: Arc<Gateway>,
     pages: Router,
     in_flight: Arc<Semaphore>,
+    /// With a client that stops sending or reading a body.
+    patience: Duration,
 }
 
 impl Dispatcher {
-    pub fn new(pages: Router, gateway: Arc<Gateway>, max_in_flight: u32) -> Self {
+    pub fn new(pages: Router, gateway: Arc<Gateway>, settings: &Settings) -> Self {
         let pages = pages
             .method_not_allowed_fallback(async |method: Method| wrong_method(&method))
             .fallback(async |uri: Uri| {
                 let detail = format!("nothing is published at {}; see /docs", quoted(uri.path()));
                 Problem::new(StatusCode::NOT_FOUND, "unknown_endpoint", detail)
             });
-        Self { gateway, pages, in_flight: Arc::new(Semaphore::new(max_in_flight as usize)) }
+        let in_flight = Arc::new(Semaphore::new(settings.max_in_flight as usize));
+        Self { gateway, pages, in_flight, patience: Duration::from_secs(settings.stall_seconds) }
     }
 
     pub async fn serve(
@@ -57,7 +59,8 @@ impl Dispatcher {
         let span = trace::serve(endpoint.map_or("page", |it| &it.title), request.headers());
         let serve = async {
             let mut access = Access::begin(&request, endpoint, client.ip().to_canonical());
-            let answer = self.answer(body::watch(request), route, client, &mut access);
+            let request = request_body::watch(request, self.patience);
+            let answer = self.answer(request, route, client, &mut access);
             let mut response = match AssertUnwindSafe(answer).catch_unwind().await {
                 Ok(answer) => answer.unwrap_or_else(Problem::into_response),
                 Err(_) => Problem::internal("a handler panicked").into_response(),
@@ -89,12 +92,7 @@ impl Dispatcher {
             return Ok(response);
         }
         // An answer that is streamed keeps its place until it ends.
-        Ok(response.map(|body| {
-            Body::new(body.map_frame(move |frame| {
-                let _held = &place;
-                frame
-            }))
-        }))
+        Ok(response.map(|body| answer_body::watch(body, place, self.patience)))
     }
 
     fn take_place(&self) -> Result<OwnedSemaphorePermit, Problem> {

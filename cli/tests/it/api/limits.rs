@@ -2,7 +2,7 @@ use futures::future::join_all;
 use serde_json::json;
 use testkit::{ADMIN_KEY, Signal, Stack, eventually};
 use tokio::{
-    io::{AsyncBufReadExt, AsyncWriteExt, BufReader},
+    io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader},
     net::TcpStream,
 };
 
@@ -103,4 +103,31 @@ async fn overload_is_refused_and_a_request_in_flight_outlasts_sigterm() {
     eventually("the listener to close", async || TcpStream::connect(&address).await.err()).await;
     upload.send(MERCHANTS).await;
     assert_eq!(upload.next_status().await, 202);
+}
+
+#[tokio::test]
+async fn a_client_that_stops_sending_or_reading_loses_its_place() {
+    let env = [("REMIT_MAX_IN_FLIGHT", "1"), ("REMIT_STALL_SECONDS", "2")];
+    let stack = Stack::start(REMIT, &[], &env).await;
+    let mut silent = Upload::announce(&stack, MERCHANTS.len()).await;
+    assert_eq!([silent.next_status().await, silent.next_status().await], [100, 400]);
+
+    // More than the sockets on the way can hold.
+    let file = MERCHANTS.to_owned() + &(" ".repeat(32_000) + "\n").repeat(500);
+    let import = stack.admin.import("merchants", "", file.clone()).await.expect(200);
+    let mut deaf = TcpStream::connect(stack.address("gateway")).await.unwrap();
+    let request = format!(
+        "GET /v1/imports/{}/file HTTP/1.1\r\nHost: remit\r\nConnection: close\r\n\
+         Authorization: Bearer {ADMIN_KEY}\r\n\r\n",
+        import["id"].as_str().unwrap()
+    );
+    deaf.write_all(request.as_bytes()).await.unwrap();
+    let mut answer = vec![0; 12];
+    deaf.read_exact(&mut answer).await.unwrap();
+    assert_eq!(answer, b"HTTP/1.1 200");
+
+    eventually("a place", async || (stack.admin.get("/v1/me").await.status == 200).then_some(()))
+        .await;
+    deaf.read_to_end(&mut answer).await.unwrap();
+    assert!(answer.len() < file.len() && !answer.ends_with(b"\r\n0\r\n\r\n"));
 }

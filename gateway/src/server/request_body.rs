@@ -13,18 +13,18 @@ use http_body_util::BodyExt;
 use hyper::body::{Body as HttpBody, Frame, Incoming, SizeHint};
 use tokio::time::{Sleep, sleep, timeout};
 
-const STALL_TIMEOUT: Duration = Duration::from_secs(30);
 const LINGER_FOR: Duration = Duration::from_secs(5);
 
-pub(super) fn watch(request: Request<Incoming>) -> Request<Body> {
+pub(super) fn watch(request: Request<Incoming>, patience: Duration) -> Request<Body> {
     let sending = !request.headers().contains_key(EXPECT);
-    request.map(|body| Body::new(Watched { unread: Some(body), sending, stall: None }))
+    request.map(|body| Body::new(Watched { unread: Some(body), sending, patience, stall: None }))
 }
 
 struct Watched {
     unread: Option<Incoming>,
     /// False while the client waits for `100 Continue`, which the first read sends.
     sending: bool,
+    patience: Duration,
     stall: Option<Pin<Box<Sleep>>>,
 }
 
@@ -39,10 +39,11 @@ impl HttpBody for Watched {
         self.sending = true;
         let Some(body) = &mut self.unread else { return Poll::Ready(None) };
         let Poll::Ready(frame) = Pin::new(body).poll_frame(context) else {
-            let stall = self.stall.get_or_insert_with(|| Box::pin(sleep(STALL_TIMEOUT)));
+            let patience = self.patience;
+            let stall = self.stall.get_or_insert_with(|| Box::pin(sleep(patience)));
             ready!(stall.as_mut().poll(context));
             self.unread = None;
-            let cause = format!("nothing came for {} s", STALL_TIMEOUT.as_secs());
+            let cause = format!("nothing came for {} s", patience.as_secs());
             return Poll::Ready(Some(Err(cause.into())));
         };
         self.stall = None;
