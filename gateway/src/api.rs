@@ -16,7 +16,7 @@ macro_rules! rpc {
     };
 }
 
-mod answer;
+pub(crate) mod answer;
 mod call;
 pub mod input;
 mod listing;

@@ -10,7 +10,7 @@ use http::{
 use platform::{error::Refusal, telemetry::trace};
 use tonic::{Code, Status};
 
-use crate::shapes::ProblemDocument;
+use crate::{api::answer::mark_replay, shapes::ProblemDocument};
 
 pub const MEDIA_TYPE: &str = "application/problem+json";
 /// How long a call that should be quick may take.
@@ -26,6 +26,8 @@ pub struct Problem {
     pub detail: String,
     /// The import that was refused, which stays on record.
     pub import_id: Option<String>,
+    /// It is the stored answer to an earlier request with the same id.
+    pub replayed: bool,
 }
 
 impl Problem {
@@ -34,7 +36,7 @@ impl Problem {
         code: impl Into<Cow<'static, str>>,
         detail: impl Into<String>,
     ) -> Self {
-        Self { status, code: code.into(), detail: detail.into(), import_id: None }
+        Self { status, code: code.into(), detail: detail.into(), import_id: None, replayed: false }
     }
 
     pub fn invalid(code: &'static str, detail: impl Into<String>) -> Self {
@@ -81,7 +83,7 @@ pub async fn within<T, E: Into<Problem>>(
     outcome.map_err(Into::into)
 }
 
-pub(crate) fn http_status(code: Code) -> StatusCode {
+fn http_status(code: Code) -> StatusCode {
     match code {
         Code::InvalidArgument => StatusCode::BAD_REQUEST,
         Code::Unauthenticated => StatusCode::UNAUTHORIZED,
@@ -98,7 +100,8 @@ pub(crate) fn http_status(code: Code) -> StatusCode {
 
 impl From<Refusal> for Problem {
     fn from(refusal: Refusal) -> Self {
-        Self::new(http_status(refusal.kind), refusal.code, refusal.detail)
+        let Refusal { kind, code, detail, replayed } = refusal;
+        Self { replayed, ..Self::new(http_status(kind), code, detail) }
     }
 }
 
@@ -135,6 +138,6 @@ impl IntoResponse for Problem {
         if status == StatusCode::UNAUTHORIZED {
             headers.insert(WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"));
         }
-        response
+        mark_replay(response, self.replayed)
     }
 }

@@ -5,7 +5,7 @@
 use std::{sync::Arc, time::Duration};
 
 use http::HeaderValue;
-use platform::{grpc::Upstream, telemetry::trace};
+use platform::{error::Refusal, grpc::Upstream, telemetry::trace};
 use prost::Message;
 use proto::payment::{
     Receipt, RelayedTransfer, RelayedTransfers, TransferRequest, TransferResult,
@@ -16,7 +16,7 @@ use tracing::{Instrument, Span};
 
 use crate::{
     Problem,
-    problem::{DEADLINE, http_status, within},
+    problem::{DEADLINE, within},
     session::Identity,
 };
 
@@ -109,7 +109,9 @@ async fn send(channel: Upstream, group: Vec<Waiting>) {
 /// What a transfer that was sent with others would have been answered on its own.
 pub(crate) fn outcome(result: TransferResult) -> Result<Receipt, Problem> {
     match result.refusal {
-        Some(no) => Err(Problem::new(http_status(no.grpc_code.into()), no.code, no.detail)),
+        Some(proto::payment::Refusal { grpc_code, code, detail, replayed }) => {
+            Err(Refusal { kind: grpc_code.into(), code: code.into(), detail, replayed }.into())
+        }
         None => result.receipt.ok_or_else(|| Problem::internal("a transfer got no answer")),
     }
 }

@@ -85,6 +85,8 @@ pub struct RefusedTransfer {
     /// The HTTP status that the transfer would have had on its own.
     #[schema(example = 422)]
     pub status: u16,
+    /// The request id was refused for good before, and this is that answer again.
+    pub replayed: bool,
     #[schema(example = "insufficient_funds")]
     pub code: String,
     pub detail: String,

@@ -61,6 +61,9 @@ impl AccountId {
         if text.trim() != text {
             return Err(Refusal::invalid("invalid_text", "id starts or ends with a space"));
         }
+        if matches!(text, "." | "..") {
+            return Err(Refusal::invalid("invalid_text", "id is one that no URL's path can hold"));
+        }
         Ok(id)
     }
 

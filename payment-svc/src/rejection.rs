@@ -27,7 +27,7 @@ pub enum Rejection {
     #[error("account {account} holds {held}, not {stated}; a quote pays across currencies")]
     CurrencyMismatch { account: AccountId, held: Currency, stated: Currency },
     #[error("insufficient funds: account {account} held less than {} {currency}", .currency.format(*.needed))]
-    InsufficientFunds { account: AccountId, needed: i64, currency: Currency },
+    InsufficientFunds { account: AccountId, needed: i64, currency: Currency, replayed: bool },
     #[error("the balance of account {0} would be too large to store")]
     BalanceOverflow(AccountId),
     #[error("request id {} was used before with other content", quoted(.0))]
@@ -74,7 +74,9 @@ impl From<Rejection> for Refusal {
             QuoteUsed => Self::conflict("quote_used", detail),
             ReservedAccount(_) => Self::by_rule("reserved_account", detail),
             CurrencyMismatch { .. } => Self::by_rule("currency_mismatch", detail),
-            InsufficientFunds { .. } => Self::by_rule("insufficient_funds", detail),
+            InsufficientFunds { replayed, .. } => {
+                Self { replayed, ..Self::by_rule("insufficient_funds", detail) }
+            }
             BalanceOverflow(_) => Self::by_rule("balance_overflow", detail),
             IdempotencyConflict(_) => Self::by_rule("idempotency_conflict", detail),
             NotReversible(_) => Self::by_rule("not_reversible", detail),

@@ -7,6 +7,8 @@ use tonic_types::{ErrorDetails, StatusExt};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
+const REPLAYED: &str = "replayed";
+
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error(transparent)]
@@ -31,6 +33,8 @@ pub struct Refusal {
     pub kind: Code,
     pub code: Cow<'static, str>,
     pub detail: String,
+    /// It is the stored answer to an earlier request with the same id.
+    pub replayed: bool,
 }
 
 macro_rules! refusals {
@@ -38,7 +42,7 @@ macro_rules! refusals {
         impl Refusal {
             $($(#[$doc])*
             pub fn $name(code: &'static str, detail: impl Into<String>) -> Self {
-                Self { kind: Code::$kind, code: code.into(), detail: detail.into() }
+                Self { kind: Code::$kind, code: code.into(), detail: detail.into(), replayed: false }
             })*
         }
     };
@@ -63,19 +67,24 @@ refusals! {
     too_fast => ResourceExhausted,
     /// HTTP 503: worth trying again.
     unavailable => Unavailable,
+    /// HTTP 500. `Error::into_refusal` makes it, and logs the cause.
+    internal => Internal,
 }
 
 impl Refusal {
     /// The refusal that a status carries. None where the transport, not a service, made the status.
     pub fn from_status(status: &Status) -> Option<Self> {
-        let code = status.get_details_error_info()?.reason.into();
-        Some(Self { kind: status.code(), code, detail: status.message().to_owned() })
+        let (info, detail) = (status.get_details_error_info()?, status.message().to_owned());
+        let replayed = info.metadata.contains_key(REPLAYED);
+        Some(Self { kind: status.code(), code: info.reason.into(), detail, replayed })
     }
 }
 
 impl From<Refusal> for Status {
     fn from(refusal: Refusal) -> Self {
-        let details = ErrorDetails::with_error_info(refusal.code, "remit", HashMap::new());
+        let mark = refusal.replayed.then(|| (REPLAYED.to_owned(), "true".to_owned()));
+        let details =
+            ErrorDetails::with_error_info(refusal.code, "remit", HashMap::from_iter(mark));
         Self::with_error_details(refusal.kind, refusal.detail, details)
     }
 }
@@ -94,11 +103,7 @@ impl Error {
             _ => {
                 tracing::error!(error = %self, "request failed");
                 let detail = "something went wrong; the log has the cause under this trace id";
-                return Refusal {
-                    kind: Code::Internal,
-                    code: "internal".into(),
-                    detail: detail.into(),
-                };
+                return Refusal::internal("internal", detail);
             }
         };
         tracing::warn!(error = %self, "request failed");

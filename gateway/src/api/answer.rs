@@ -121,7 +121,7 @@ impl<T: Message> Answer for Replayable<T> {
     }
 }
 
-pub(super) fn mark_replay(mut response: Response, replayed: bool) -> Response {
+pub(crate) fn mark_replay(mut response: Response, replayed: bool) -> Response {
     if replayed {
         response.headers_mut().insert(REPLAYED, HeaderValue::from_static("true"));
     }

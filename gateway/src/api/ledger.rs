@@ -120,7 +120,7 @@ async fn transfer_batch(session: Session, batch: Batch) -> Result<Json<BatchResu
     let mut answers = answers.into_iter();
     let results = readings.into_iter().map(|reading| match reading {
         Ok(()) => batch_result(present(answers.next())?),
-        Err(detail) => Ok(refused(StatusCode::BAD_REQUEST, "invalid_field".to_owned(), detail)),
+        Err(detail) => Ok(refused(Problem::invalid("invalid_field", detail))),
     });
     Ok(Json(BatchResults { results: results.collect::<Result<_, _>>()? }))
 }
@@ -128,14 +128,13 @@ async fn transfer_batch(session: Session, batch: Batch) -> Result<Json<BatchResu
 fn batch_result(result: TransferResult) -> Result<BatchResult, Problem> {
     let Replayable { record: transaction, replayed } = match relay::outcome(result) {
         Ok(receipt) => booked(receipt)?,
-        Err(Problem { status, code, detail, .. }) => {
-            return Ok(refused(status, code.into(), detail));
-        }
+        Err(problem) => return Ok(refused(problem)),
     };
     let status = StatusCode::CREATED.as_u16();
     Ok(BatchResult::Booked(BookedTransfer { status, replayed, transaction }))
 }
 
-fn refused(status: StatusCode, code: String, detail: String) -> BatchResult {
-    BatchResult::Refused(RefusedTransfer { status: status.as_u16(), code, detail })
+fn refused(Problem { status, code, detail, replayed, .. }: Problem) -> BatchResult {
+    let (status, code) = (status.as_u16(), code.into());
+    BatchResult::Refused(RefusedTransfer { status, replayed, code, detail })
 }

@@ -72,7 +72,8 @@ struct Payment {
     currency: String,
     message: String,
     created_at: String,
-    /// For a conversion: units of the target currency for one of the source currency.
+    /// For a conversion: units of the target currency for one of the source currency. Its reversal
+    /// has the same rate.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schema(value_type = Option<f64>, example = 0.68)]
     rate: Option<Box<RawValue>>,
@@ -109,20 +110,26 @@ impl TryFrom<Transaction> for Payment {
     }
 }
 
+fn invalid_if(statuses: &[StatusCode], problem: Problem) -> Problem {
+    match statuses.contains(&problem.status) {
+        true => Problem { status: StatusCode::BAD_REQUEST, ..problem },
+        false => problem,
+    }
+}
+
 async fn pay_user(session: Session, transfer: TransferRequest) -> Result<Response, Problem> {
     // The ledger takes longer ones, from Idempotency-Key.
     input::id("request_id", &transfer.request_id, MAX_ID_CHARS)?;
-    let receipt = session.transfer(transfer).await.map_err(|problem| match problem.status {
-        UNKNOWN | CONFLICT | RULE => Problem { status: StatusCode::BAD_REQUEST, ..problem },
-        _ => problem,
-    })?;
+    let receipt = session.transfer(transfer).await;
+    let receipt = receipt.map_err(|problem| invalid_if(&[UNKNOWN, CONFLICT, RULE], problem))?;
     let payment = Payment::try_from(present(receipt.transaction)?)?;
     Ok(mark_replay(Json(payment).into_response(), receipt.replayed))
 }
 
 async fn get_transactions(session: Session, request: PaymentsRequest) -> Result<Response, Problem> {
     let id = input::id("user_id", &request.user_id, MAX_ID_CHARS)?.to_owned();
-    let lists = session.ledger().stream_payments(RecordId { id }).await?.into_inner();
+    let lists = session.ledger().stream_payments(RecordId { id }).await;
+    let lists = lists.map_err(|status| invalid_if(&[RULE], status.into()))?.into_inner();
     let mut pages = lists
         .try_filter(|list| ready(!list.data.is_empty()))
         .map(|list| list?.data.into_iter().map(Payment::try_from).collect::<Result<Vec<_>, _>>());

@@ -127,6 +127,7 @@ impl<'a> Books<'a> {
                     account,
                     needed: -leg.change,
                     currency,
+                    replayed: false,
                 });
             }
             Ok(Change { position, by: leg.change, after })
@@ -189,6 +190,7 @@ fn repeat(instruction: &Instruction, first: &FirstUse) -> Result<Booked, Rejecti
         account: movement.sender.clone(),
         needed: movement.amount,
         currency: movement.currency,
+        replayed: true,
     })?;
     Ok(Booked { at, replayed: true })
 }

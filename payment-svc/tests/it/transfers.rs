@@ -98,7 +98,8 @@ async fn insufficient_funds_is_final_for_its_request_id() {
     assert_eq!(refused(bank.withdraw("w", "a", "150").await), "422 insufficient_funds");
     booked(bank.deposit("top-up", "a", "100").await);
 
-    assert_eq!(testkit::refusal(bank.send(transfer("r", "a", "b", "150")).await), first);
+    let again = testkit::refusal(bank.send(transfer("r", "a", "b", "150")).await);
+    assert_eq!((first.replayed, again.replayed, again.detail), (false, true, first.detail));
     assert_eq!(refused(bank.withdraw("w", "a", "150").await), "422 insufficient_funds");
     assert_eq!(refused(bank.send(transfer("r", "a", "b", "1")).await), "422 idempotency_conflict");
     booked(bank.send(transfer("new", "a", "b", "150")).await);
@@ -155,7 +156,7 @@ async fn a_reversal_moves_the_amount_back_once_if_the_recipient_has_it() {
 async fn accounts_are_created_once_and_listed() {
     let bank = Bank::with(1, &[("a", "KWD", "1.005"), ("A", "JPY", "7")]).await;
     assert_eq!(refused(bank.create("a", "EUR").await), "409 account_exists");
-    for id in ["system:x", "Merchant:x", "", " a", "a\0", &"x".repeat(37)] {
+    for id in ["system:x", "Merchant:x", "", " a", "..", "a\0", &"x".repeat(37)] {
         assert!(refused(bank.create(id, "EUR").await).starts_with("400"), "{id:?}");
     }
     for id in ["nobody", "\0", &"x".repeat(5000)] {

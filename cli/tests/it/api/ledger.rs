@@ -18,6 +18,14 @@ async fn an_idempotency_key_gives_the_first_answer_again() {
     let by_request_id = user.post("/pay_user", payment("one", 7)).await.expect(200);
     assert_eq!(by_request_id["transaction_id"], first.expect(201)["transaction_id"]);
 
+    for replayed in [None, Some("true")] {
+        let unfunded = send("large", with(body(), "amount", 5000)).await;
+        assert_eq!(problem_code(&unfunded, 422), "insufficient_funds");
+        assert_eq!(unfunded.header("idempotent-replayed"), replayed);
+        let (path, all) = ("/v1/accounts/1/withdrawals", json!({"amount": 5000}));
+        let overdrawn = stack.admin.post_once(path, "all", all).await;
+        assert_eq!((overdrawn.status, overdrawn.header("idempotent-replayed")), (422, replayed));
+    }
     let other = send("one", with(body(), "amount", "8")).await;
     assert_eq!(problem_code(&other, 422), "idempotency_conflict");
     let keyless = user.post("/v1/transfers", body()).await;
@@ -86,6 +94,7 @@ async fn euros_become_yen_and_come_back_whole() {
         assert_eq!(paid["target_amount"], arrives);
         assert_eq!(balance(admin, to).await, arrives);
     }
+    admin.post("/get_transactions", json!({"user_id": "system:funding"})).await.expect(400);
     let history = admin.post("/get_transactions", json!({"user_id": "kenji"})).await.text();
     assert!(history.contains(r#""amount":100.00,"currency":"EUR""#), "{history}");
     assert!(history.contains(r#""rate":186.75,"target_amount":18675,"target_currency":"JPY""#));
