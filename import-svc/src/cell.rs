@@ -7,6 +7,6 @@ pub mod id;
 pub mod sign;
 pub mod survey;
 
-fn is_digits(text: &str) -> bool {
+pub(crate) fn is_digits(text: &str) -> bool {
     !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
 }

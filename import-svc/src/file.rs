@@ -39,6 +39,13 @@ pub enum Unreadable {
          password. Save it as .xlsx or CSV, without a password"
     )]
     OldWorkbook,
+    #[error(
+        "expected CSV text or an .xlsx workbook, and found another kind of zip archive, such as \
+         .ods. Unpack it, or save it as .xlsx or CSV"
+    )]
+    OtherArchive,
+    #[error("the workbook's visible sheets are empty, and hidden ones are not read")]
+    OnlyHidden,
     #[error("the file starts as {format}, but cannot be read as that: {cause}")]
     Damaged { format: &'static str, cause: String },
     #[error(
@@ -65,8 +72,10 @@ pub enum Unreadable {
 impl From<Unreadable> for Error {
     fn from(cause: Unreadable) -> Self {
         let code = match cause {
-            Unreadable::Empty { .. } => "empty_file",
-            Unreadable::Binary | Unreadable::OldWorkbook => "unsupported_format",
+            Unreadable::Empty { .. } | Unreadable::OnlyHidden => "empty_file",
+            Unreadable::Binary | Unreadable::OldWorkbook | Unreadable::OtherArchive => {
+                "unsupported_format"
+            }
             Unreadable::Damaged { .. } => "damaged_file",
             Unreadable::NoHeader { .. } | Unreadable::MissingColumns { .. } => "missing_column",
             Unreadable::WrongKind { .. } => "wrong_kind",
@@ -116,7 +125,7 @@ impl Source {
             return Ok(Self::Text(file));
         }
         check_size(ZIP, file.size())?;
-        workbook::check_unpacked_size(file.clone())?;
+        workbook::check_archive(file.clone())?;
         Ok(Self::Workbook(file))
     }
 

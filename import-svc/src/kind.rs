@@ -9,7 +9,7 @@ use std::{fmt, str::FromStr};
 
 use platform::{error::Refusal, input::quoted};
 
-use crate::{options::Options, row::Row};
+use crate::{file::Header, options::Options, row::Row};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
@@ -64,6 +64,11 @@ pub trait Batch: Default + Send + 'static {
     /// About how much of a file one batch may hold. This much stays well within a gRPC message.
     const MAX_BYTES: usize = 512 << 10;
 
+    /// A warning about the file as a whole.
+    fn check_header(_: &Header) -> Option<Warning> {
+        None
+    }
+
     /// Adds the row and gives any warnings, or leaves the batch as it was.
     fn push(&mut self, row: Row) -> Result<Vec<Warning>, Refusal>;
 }
@@ -114,9 +119,11 @@ impl Column {
         (self.needed)(options)
     }
 
-    /// What is left of a name once case, spaces, underscores and hyphens are ignored.
+    /// What is left of a name once case, spaces, underscores and hyphens are ignored. So is damage
+    /// that would hide an optional column: a stray quote or byte, or a BOM saved again as text.
     pub fn key(name: &str) -> String {
-        name.to_lowercase().replace(|c: char| c.is_whitespace() || c == '_' || c == '-', "")
+        let is_ignored = |c: char| c.is_whitespace() || "_-\"\u{fffd}".contains(c);
+        name.trim_start_matches("ï»¿").to_lowercase().replace(is_ignored, "")
     }
 
     /// Where this column is among the `key`s of a header.

@@ -25,6 +25,10 @@ const PAGE_BYTES: i64 = 2 << 20;
 /// They come first, so that they stay in place beside a row with too many or too few cells.
 const OWN_COLUMNS: [&str; 3] = ["line", "code", "detail"];
 
+/// A file with one more readable row is another file, all of whose rows `append` takes for new.
+const APPEND_ADVICE: &str = ". With append=true, send only the rejected rows again: the whole \
+    file would add the others twice";
+
 /// A problem's line and ordinal.
 pub type Key = (i64, i64);
 
@@ -75,7 +79,9 @@ impl Problems {
     pub fn reject(&mut self, row: Row, code: &str, detail: &str) -> Result<()> {
         self.rejected += 1;
         let csv = csv_line(row.cells_to_mend().iter().skip(stale_columns(row.header)));
-        self.add(row.record.line, true, [code, detail, row.record.raw()], Some(&csv))
+        let advice = if row.options().append { APPEND_ADVICE } else { "" };
+        let detail = [detail, advice].concat();
+        self.add(row.record.line, true, [code, &detail, row.record.raw()], Some(&csv))
     }
 
     pub fn warn(&mut self, line: u32, row: &str, code: &str, detail: &str) -> Result<()> {

@@ -28,8 +28,8 @@ enum BadCell {
     #[error("is empty")]
     Empty,
     #[error(
-        "has bytes that are not valid {0}. Save the file as UTF-8, or name its encoding, as in \
-         encoding=windows-1252"
+        "has bytes that are not valid {0}. Save the original file as UTF-8, or send it with its \
+         encoding, as in encoding=windows-1252"
     )]
     Encoding(&'static str),
     #[error("holds a NUL character")]
@@ -44,8 +44,12 @@ enum BadCell {
          formatted as text"
     )]
     FormattedId,
+    #[error("is a spreadsheet's error value, not an id")]
+    ErrorForId,
     #[error("is in scientific notation, which may have lost digits. Write it out in full")]
     Exponent,
+    #[error("has a time that cannot be read. Write 08:30:00, with Z or an offset such as +01:00")]
+    NoTime,
     #[error("is not a date that exists, written as 2023-01-31, 31.01.2023 or 31 Jan 2023")]
     NoDate,
     #[error("is not a date that exists in the order that date_order gives")]
@@ -94,6 +98,7 @@ impl<'a> Cell<'a> {
         match id::unwrapped(self.text) {
             id if id::is_damaged(id) => Err(self.bad(BadCell::DamagedId)),
             id if id::is_formatted(id) => Err(self.bad(BadCell::FormattedId)),
+            id if id::is_error(id) => Err(self.bad(BadCell::ErrorForId)),
             id => Ok(id),
         }
     }
@@ -114,8 +119,10 @@ impl<'a> Cell<'a> {
             }
             BadCell::Encoding(_) => "invalid_encoding",
             BadCell::Nul => "invalid_text",
-            BadCell::DamagedId | BadCell::FormattedId => "damaged_id",
-            BadCell::NoDate | BadCell::AgainstOrder | BadCell::NumberForDate => "invalid_date",
+            BadCell::DamagedId | BadCell::FormattedId | BadCell::ErrorForId => "damaged_id",
+            BadCell::NoDate | BadCell::NoTime | BadCell::AgainstOrder | BadCell::NumberForDate => {
+                "invalid_date"
+            }
             BadCell::AmbiguousDate(..) => "ambiguous_date",
             BadCell::NoAmount(_) | BadCell::Exponent => "invalid_amount",
             BadCell::AmbiguousAmount(..) => "ambiguous_amount",
@@ -170,6 +177,7 @@ impl<'a> Row<'a> {
             return Err(cell.bad(match date::read(cell.text, None) {
                 Some(_) => BadCell::AgainstOrder,
                 None if cell.text.parse::<Number>().is_ok() => BadCell::NumberForDate,
+                None if date::has_bad_time(cell.text) => BadCell::NoTime,
                 None => BadCell::NoDate,
             }));
         };

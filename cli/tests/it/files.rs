@@ -107,3 +107,18 @@ async fn an_import_of_orders_can_be_voided_until_one_is_refunded() {
     assert_eq!(counts(&import(&stack, "refunds", refunds).await), [2, 1, 0, 1]);
     void(&right).await.expect(409);
 }
+
+#[tokio::test]
+async fn a_file_without_ids_is_told_how_not_to_be_paid_twice() {
+    let stack = stack(&[]).await;
+    import(&stack, "merchants", MERCHANTS).await;
+    let orders = "Order ID;merchant_reference;amount;created_at\n\
+        x1;kiln;12.50;2023-03-01\nx2;kiln;1.000;2023-03-01\n";
+    let sent = stack.admin.import("orders", "append=true", orders).await.expect(200);
+    let warnings = stack.admin.list(&path(&sent, "/warnings")).await;
+    assert_eq!(fields(&warnings, &["line", "code"]), ["1 ids_not_read"]);
+    let rejected = stack.admin.get(&path(&sent, "/errors?format=csv")).await.text();
+    assert!(rejected.contains("send only the rejected rows again"), "{rejected}");
+    let rest = stack.admin.import("orders", "append=true&decimal=comma", rejected).await;
+    assert_eq!(counts(&rest.expect(200)), [1, 1, 0, 0]);
+}

@@ -41,14 +41,7 @@ pub fn read(text: &str, stated: Option<DateOrder>) -> Option<Moment> {
         return Some(Moment::Certain(seconds, None));
     }
     let text = text.to_ascii_lowercase();
-    let (date, time) = match text.find(':') {
-        Some(colon) => {
-            let date = text[..colon].trim_end_matches(|c: char| c.is_ascii_digit());
-            let time = time_of_day(&text[date.len()..])?;
-            (date.strip_suffix('t').unwrap_or(date), time)
-        }
-        None => (&*text, 0),
-    };
+    let (date, time) = date_and_time(&text)?;
     let certain =
         |year, month, day| Some(Moment::Certain(midnight(year, month, day)? + time, None));
     let words: Vec<&str> = (date.split(|c: char| c.is_whitespace() || ",./-".contains(c)))
@@ -71,7 +64,7 @@ pub fn read(text: &str, stated: Option<DateOrder>) -> Option<Moment> {
     }
     let dotted = date.contains('.');
     // 23-01-31 may as well start with the year.
-    if third.len() == 2 && !dotted && !date.contains('/') {
+    if third.len() == 2 && !dotted && !date.contains('/') && stated.is_none() {
         return None;
     }
     let (first, second, year) = (small(first)?, small(second)?, year(third)?);
@@ -88,6 +81,17 @@ pub fn read(text: &str, stated: Option<DateOrder>) -> Option<Moment> {
             (None, None) => None,
         },
     }
+}
+
+pub fn has_bad_time(text: &str) -> bool {
+    date_and_time(&text.to_ascii_lowercase()).is_none()
+}
+
+/// The text of the date, and the seconds of any time after it.
+fn date_and_time(text: &str) -> Option<(&str, i64)> {
+    let Some(colon) = text.find(':') else { return Some((text, 0)) };
+    let date = text[..colon].trim_end_matches(|c: char| c.is_ascii_digit());
+    Some((date.strip_suffix('t').unwrap_or(date), time_of_day(&text[date.len()..])?))
 }
 
 /// The short way for `2023-01-31` and `2023-01-31T08:30:00Z`.

@@ -24,8 +24,19 @@ pub fn is_formatted(id: &str) -> bool {
     ungrouped(whole.unwrap_or(id)).is_ok_and(|digits| is_digits(&digits))
 }
 
-/// Takes the id out of `="000123"`, which exports write so that a spreadsheet keeps the zeros.
+/// Whether it is what a spreadsheet shows for a failed formula, or in too narrow a column.
+pub fn is_error(id: &str) -> bool {
+    const ERRORS: [&str; 8] =
+        ["N/A", "REF!", "VALUE!", "NAME?", "DIV/0!", "NUM!", "NULL!", "SPILL!"];
+    let is_error = |rest: &str| ERRORS.contains(&rest) || rest.bytes().all(|byte| byte == b'#');
+    id.strip_prefix('#').is_some_and(is_error)
+}
+
+/// Takes the id out of `="000123"` or `'000123`, which keep a spreadsheet from dropping the zeros.
 pub fn unwrapped(id: &str) -> &str {
+    if let Some(digits) = id.strip_prefix('\'').filter(|rest| is_digits(rest)) {
+        return digits;
+    }
     let inside = id.strip_prefix("=\"").and_then(|rest| rest.strip_suffix('"'));
     inside.filter(|inside| !inside.contains('"')).unwrap_or(id)
 }

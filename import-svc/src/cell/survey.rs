@@ -53,7 +53,8 @@ impl Habits {
                 let value = amount::read(cell).map(|amount| amount.value);
                 if let Ok(Value::Certain { mark: Some(mark), decimals, .. }) = value {
                     self.mark.add(mark);
-                    self.three_decimals |= decimals >= 3;
+                    // More are the noise of a float, and say nothing of the other cells.
+                    self.three_decimals |= decimals == 3;
                 }
             }
         }

@@ -193,16 +193,19 @@ fn split_quoted(
     let lines = raw.replace("\r\n", "\n");
     let lines: Vec<&str> = lines.split(['\n', '\r']).collect();
     let suspect = header.is_some_and(|header| {
-        header.check_width(record).is_some() || are_rows(&lines, separator, header.names.len())
+        header.check_width(record).is_some() || are_rows(&lines, separator, header)
     });
     (!suspect).then_some(lines.len())
 }
 
 /// Two stray quotes look like one cell with line breaks. They give themselves away where the lines
-/// are whole rows on their own.
-fn are_rows(lines: &[&str], separator: u8, width: usize) -> bool {
-    let mut widths = lines.iter().map(|line| memchr_iter(separator, line.as_bytes()).count() + 1);
-    widths.next().is_some_and(|first| first >= width) && widths.any(|later| later == width)
+/// are rows on their own: one true row has its date and amount on just one of its lines.
+fn are_rows(lines: &[&str], separator: u8, header: &Header) -> bool {
+    let is_row = |line: &&&str| header.could_be_row(line, separator.into());
+    let first_is_whole =
+        memchr_iter(separator, lines[0].as_bytes()).count() + 1 >= header.names.len();
+    let first = first_is_whole || is_row(&&lines[0]);
+    usize::from(first) + lines[1..].iter().filter(is_row).count() > 1
 }
 
 /// The cell at the start of `text`, and what follows it.

@@ -4,7 +4,8 @@ use platform::input::quoted;
 
 use super::{Flaw, Record, Unreadable, trim};
 use crate::{
-    kind::{Column, Kind},
+    cell::{amount, date, is_digits},
+    kind::{Column, Holds, Kind},
     options::Options,
 };
 
@@ -22,6 +23,8 @@ pub struct Header {
     /// The width without the nameless columns at the end.
     named_width: usize,
     ends_with_needed_column: bool,
+    /// Where the dates and amounts are.
+    typed: Vec<(usize, Holds)>,
 }
 
 impl Header {
@@ -35,7 +38,31 @@ impl Header {
                 && record.cells().skip(expected).all(|cell| trim(cell).is_empty())
         };
         let fits = (self.named_width..=expected).contains(&found) || only_padded();
-        (!fits).then_some(Flaw::ColumnCount { found, expected })
+        (!fits).then_some(Flaw::ColumnCount { found, expected }).or(self.check_amounts(record))
+    }
+
+    /// A nameless column at the end may hold remarks. It also makes room for `12,50` without
+    /// quotes, which would then pass for 12.
+    pub(super) fn check_amounts(&self, record: &Record) -> Option<Flaw> {
+        let is_split = |&(at, holds): &(usize, Holds)| {
+            let ends_in_digit = record.cell(at).ends_with(|c: char| c.is_ascii_digit());
+            let next = record.cell(at + 1).split(['.', ' ']).next().unwrap_or_default();
+            holds == Holds::Amounts && ends_in_digit && is_digits(next) && next.len() <= 3
+        };
+        let overflows = !trim(record.cell(self.named_width)).is_empty();
+        (overflows && self.typed.iter().any(is_split)).then_some(Flaw::SplitAmount)
+    }
+
+    /// Whether a line has its dates and amounts where a row would, whatever its quotes.
+    pub(super) fn could_be_row(&self, line: &str, separator: char) -> bool {
+        let cells: Vec<&str> = line.split(separator).map(|c| trim(c).trim_matches('"')).collect();
+        let is_whole = cells.len() == self.names.len();
+        let fits = |&(at, holds): &(usize, Holds)| match (cells.get(at).copied(), holds) {
+            (None | Some(""), _) => is_whole,
+            (Some(cell), Holds::Dates) => date::read(cell, None).is_some(),
+            (Some(cell), _) => amount::read(cell).is_ok(),
+        };
+        if self.typed.is_empty() { is_whole } else { self.typed.iter().all(fits) }
     }
 }
 
@@ -78,7 +105,8 @@ impl<'a> Search<'a> {
     }
 
     fn header(&self, line: u32, names: Vec<String>, keys: &[String]) -> Result<Header, Unreadable> {
-        let (mut positions, mut ends_with_needed_column) = (Vec::new(), false);
+        let (mut positions, mut typed) = (Vec::new(), Vec::new());
+        let mut ends_with_needed_column = false;
         for column in self.options.kind.columns() {
             let found: Vec<usize> = column.positions(keys).collect();
             if found.len() > 1 {
@@ -86,9 +114,12 @@ impl<'a> Search<'a> {
             }
             ends_with_needed_column |= found == [names.len() - 1] && column.is_needed(self.options);
             positions.push(found.first().copied());
+            if column.holds != Holds::Text {
+                typed.extend(found.first().map(|&at| (at, column.holds)));
+            }
         }
         let named_width = names.iter().rposition(|name| !name.is_empty()).map_or(0, |at| at + 1);
-        Ok(Header { line, names, positions, named_width, ends_with_needed_column })
+        Ok(Header { line, names, positions, named_width, ends_with_needed_column, typed })
     }
 
     pub fn give_up(self) -> Unreadable {
@@ -115,7 +146,14 @@ impl<'a> Search<'a> {
 
 fn missing(kind: Kind, options: &Options, keys: &[String]) -> Vec<&'static str> {
     let lacking = |c: &&Column| c.is_needed(options) && c.positions(keys).next().is_none();
-    kind.columns().iter().filter(lacking).map(|column| column.name).collect()
+    let mut missing: Vec<_> = kind.columns().iter().filter(lacking).map(|c| c.name).collect();
+    // One name alone is a title, or stands beside one that is misspelt.
+    let others = || kind.columns().iter().filter(|column| !column.is_needed(options));
+    let is_update = kind == Kind::Merchants && options.update;
+    if is_update && others().all(|column| column.positions(keys).next().is_none()) {
+        missing.push("one to change");
+    }
+    missing
 }
 
 fn keys(names: &[String]) -> Vec<String> {

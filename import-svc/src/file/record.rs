@@ -25,6 +25,11 @@ pub enum Flaw {
          for a separator that is missing, or one in a cell without quotes"
     )]
     ColumnCount { found: usize, expected: usize },
+    #[error(
+        "the amount seems to go on in the next cell, and the row ends under a column without a \
+         name. Put the amount in one cell, or give that column a name"
+    )]
+    SplitAmount,
     #[error("a quote opens a cell, and no quote closes it at the cell's end")]
     UnclosedQuote,
     #[error("the row is longer than the limit of {MAX_ROW_BYTES} bytes; only its start is kept")]
@@ -34,7 +39,7 @@ pub enum Flaw {
 impl From<Flaw> for Refusal {
     fn from(flaw: Flaw) -> Self {
         let code = match flaw {
-            Flaw::ColumnCount { .. } => "wrong_column_count",
+            Flaw::ColumnCount { .. } | Flaw::SplitAmount => "wrong_column_count",
             Flaw::UnclosedQuote => "unclosed_quote",
             Flaw::TooLong => "row_too_long",
         };

@@ -13,7 +13,8 @@ use money::Number;
 use platform::Result;
 
 use super::{
-    Flaw, Header, MAX_ROW_BYTES, MAX_UNPACKED_WORKBOOK_BYTES, Record, Records, Table, damaged,
+    Flaw, Header, MAX_ROW_BYTES, MAX_UNPACKED_WORKBOOK_BYTES, Record, Records, Table, Unreadable,
+    damaged,
     header::{MAX_TITLE_ROWS, Search},
     inflate,
 };
@@ -27,14 +28,18 @@ const MAX_SHEETS: usize = 100;
 
 type Workbook = Xlsx<BufReader<Scratch>>;
 
-pub fn check_unpacked_size(file: Scratch) -> Result<()> {
+pub fn check_archive(file: Scratch) -> Result<()> {
     let mut archive = zip::ZipArchive::new(BufReader::new(file)).map_err(|e| damaged(FORMAT, e))?;
     let (mut total, limit) = (0, ("the workbook, once unpacked,", MAX_UNPACKED_WORKBOOK_BYTES));
     for index in 0..archive.len() {
         let part = archive.by_index(index).map_err(|cause| damaged(FORMAT, cause))?;
         inflate(FORMAT, part, &mut io::sink(), &mut total, limit)?;
     }
-    Ok(())
+    // The part from which a workbook's others are found.
+    match archive.index_for_name("_rels/.rels") {
+        Some(_) => Ok(()),
+        None => Err(Unreadable::OtherArchive.into()),
+    }
 }
 
 /// Reads the first visible sheet that has the header.
@@ -62,7 +67,14 @@ pub fn read<T>(
             return visit(Table { header, records: &mut sheet, unread_sheets });
         }
     }
-    Err(search.give_up().into())
+    let is_hidden = |sheet: &calamine::Sheet| sheet.visible != SheetVisible::Visible;
+    Err(match search.give_up() {
+        Unreadable::Empty { .. } if workbook.sheets_metadata().iter().any(is_hidden) => {
+            Unreadable::OnlyHidden
+        }
+        cause => cause,
+    }
+    .into())
 }
 
 /// calamine's arithmetic can overflow on a damaged cell reference, which is the file's fault.
@@ -75,14 +87,13 @@ struct Sheet<'a> {
     reader: XlsxCellReader<'a, BufReader<Scratch>>,
     /// The first cell of the row that comes next.
     ahead: Option<Cell<DataRef<'a>>>,
-    /// The header's. A sheet leaves out the empty cells that end a row.
-    width: usize,
+    header: Option<Header>,
 }
 
 impl<'a> Sheet<'a> {
     fn open(workbook: &'a mut Workbook, name: &str) -> Result<Self> {
         let mut reader = guarded(|| workbook.worksheet_cells_reader(name))?;
-        Ok(Self { ahead: guarded(|| reader.next_cell())?, reader, width: 0 })
+        Ok(Self { ahead: guarded(|| reader.next_cell())?, reader, header: None })
     }
 
     fn find_header(&mut self, search: &mut Search) -> Result<Option<Header>> {
@@ -92,7 +103,7 @@ impl<'a> Sheet<'a> {
                 break;
             }
             if let Some(header) = search.consider(&record)? {
-                self.width = header.names.len();
+                self.header = Some(header.clone());
                 return Ok(Some(header));
             }
         }
@@ -100,7 +111,9 @@ impl<'a> Sheet<'a> {
     }
 
     fn read_row(&mut self, row: u32, record: &mut Record) -> Result<()> {
-        let (mut cells, mut bytes) = (vec![String::new(); self.width], 0);
+        // A sheet leaves out the empty cells that end a row.
+        let width = self.header.as_ref().map_or(0, |header| header.names.len());
+        let (mut cells, mut bytes) = (vec![String::new(); width], 0);
         while let Some(cell) = self.ahead.take_if(|cell| cell.get_position().0 == row) {
             self.ahead = guarded(|| self.reader.next_cell())?;
             let column = cell.get_position().1 as usize;
@@ -118,7 +131,8 @@ impl<'a> Sheet<'a> {
         record.start(&csv_line(&cells));
         cells.iter().for_each(|cell| record.push(cell));
         record.line = row.saturating_add(1);
-        record.flaw = (bytes > MAX_ROW_BYTES).then_some(Flaw::TooLong);
+        let too_long = (bytes > MAX_ROW_BYTES).then_some(Flaw::TooLong);
+        record.flaw = too_long.or_else(|| self.header.as_ref()?.check_amounts(record));
         Ok(())
     }
 }

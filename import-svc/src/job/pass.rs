@@ -10,7 +10,7 @@ use tokio::{
 use crate::{
     cell::survey::Survey,
     file::Record,
-    kind::Batch,
+    kind::{Batch, Warning},
     problems::{self, Problems},
     row::Row,
 };
@@ -55,6 +55,9 @@ impl Reading {
                     quoted(sheet)
                 );
                 self.problems.warn(header.line, &self.header, "sheet_not_read", &detail)?;
+            }
+            if let Some(Warning { code, detail }) = B::check_header(header) {
+                self.problems.warn(header.line, &self.header, code, &detail)?;
             }
             let (mut record, mut batch, mut rows, mut bytes) =
                 (Record::default(), B::default(), 0, 0);

@@ -1,12 +1,13 @@
 //! Orders. They come by the million, so a batch is kept column by column.
 
 use foldhash::HashMap;
-use platform::error::Refusal;
+use platform::{error::Refusal, input::quoted};
 use proto::disbursement::{OrderRows, OrderSource, intake_request::Part};
 
 use super::{Batch, Column, Holds, Warning};
 use crate::{
     cell::{date::DAY_SECONDS, sign::Currencies},
+    file::Header,
     row::Row,
 };
 
@@ -26,6 +27,20 @@ pub struct Orders {
 }
 
 impl Batch for Orders {
+    /// Without their ids, orders that are stored with them would be paid again.
+    fn check_header(header: &Header) -> Option<Warning> {
+        const LIKE_AN_ID: [&str; 3] = ["orderid", "orderno", "ordernumber"];
+        let has_ids = header.positions[0].is_some();
+        let mut names = header.names.iter().filter(|_| !has_ids);
+        let name = names.find(|name| LIKE_AN_ID.contains(&Column::key(name).as_str()))?;
+        let detail = format!(
+            "the column {} is ignored, so these orders have no ids, and none matches an order \
+             that was stored with one. To use it, name it id",
+            quoted(name)
+        );
+        Some(Warning { code: "ids_not_read", detail })
+    }
+
     fn push(&mut self, row: Row) -> Result<Vec<Warning>, Refusal> {
         let [id, merchant, amount, created_at, currency] = row.cells()?;
         let (id, merchant) = (id.id()?, merchant.needed()?.id()?);

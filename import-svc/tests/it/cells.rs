@@ -74,6 +74,7 @@ fn three_digits_after_a_mark_are_never_guessed() {
     assert_eq!(amounts("orders", &["1,000", "12.50"]), ["1000", "12.5"]);
     assert_eq!(amounts("orders", &["1.000", "1.005", "12.50"]), [OPEN, "1.005", "12.5"]);
     assert_eq!(amounts("orders", &["1.250", "0.750"]), ["1.25", "0.75"]);
+    assert_eq!(amounts("orders", &["1.000", "19.990000000000002"])[0], OPEN);
     assert_eq!(amounts("orders", &["1,000", "2.5", "3,5"]), [OPEN, "2.5", "3.5"]);
     assert_eq!(amounts("orders decimal=point", &["1.000", "1,000"]), ["1", "1000"]);
     assert_eq!(amounts("orders decimal=,", &["1.000", "1,000"]), ["1000", "1"]);
@@ -101,6 +102,9 @@ fn dates_are_read_in_their_usual_spellings() {
     for written in bad {
         assert_eq!(dates("orders", &[written]), ["invalid_date"], "{written}");
     }
+    assert_eq!(dates("orders date_order=dmy", &["31-01-23"]), ["2023-01-31"]);
+    let zoned = orders("orders", &["2023-01-31 08:00 CET"], |cell| format!("a;shop;1;{cell}"));
+    assert!(zoned.rejected[0].1.detail.contains("offset"));
     let noon_and_midnight = ["1 Jan 1970 12:00 PM", "1 Jan 1970 12:00:01 am"];
     let seconds = [43_200, 1].map(|seconds| Some(Moment::Certain(seconds, None)));
     assert_eq!(noon_and_midnight.map(|text| date::read(text, None)), seconds);
@@ -137,6 +141,9 @@ fn ids_that_a_spreadsheet_damaged_are_told_from_good_ones() {
         orders("orders", &["000123", "1.23E+11", "=\"007\""], |id| format!("{id};s;1;2023-01-31"));
     assert!(read.rejected[0].1.detail.contains("spreadsheet"));
     assert_eq!(outcomes(read, 0), ["000123", "damaged_id", "007"]);
+    let shown = ["#N/A", "########", "#1001", "'007"];
+    let read = orders("orders", &shown, |id| format!("{id};s;1;2023-01-31"));
+    assert_eq!(outcomes(read, 0), ["damaged_id", "damaged_id", "#1001", "007"]);
     assert_eq!(["007", "000", "0a1"].map(id::identity), ["7", "0", "0a1"]);
 }
 

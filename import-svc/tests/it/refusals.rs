@@ -109,3 +109,60 @@ fn a_stray_separator_never_shifts_a_value() {
         "merchant_reference,created_at,amount\nkiln,2023-01-31,10,\nkiln,2023-01-31,10,50\n";
     assert_eq!(read("orders", padded).unwrap().codes(), [(3, count)]);
 }
+
+#[test]
+fn an_amount_that_spills_under_a_nameless_column_is_not_cut_short() {
+    let file = "merchant_reference,created_at,amount,\nkiln,2023-01-31,12,50\n\
+                kiln,2023-01-31,1,250.00\nkiln,2023-01-31,12,checked\nkiln,2023-01-31,12,\n";
+    let mut book = rust_xlsxwriter::Workbook::new();
+    let cells = file.lines().map(|line| line.split(','));
+    book.add_worksheet().write_row_matrix(0, 0, cells).unwrap();
+    for bytes in [file.into(), book.save_to_buffer().unwrap()] {
+        let read = read("orders", bytes).unwrap();
+        assert_eq!(read.codes(), [(2, "wrong_column_count"), (3, "wrong_column_count")]);
+        assert_eq!(read.lines, [4, 5]);
+    }
+}
+
+#[test]
+fn two_stray_quotes_are_told_from_a_cell_with_line_breaks() {
+    let note_second = "id,note,merchant_reference,amount,created_at\n";
+    for (header, rows, good, bad) in [
+        (note_second, "a,\"cut\nb,x,m,2,2023-02-01\nc,TV 24\",m,4,2023-02-01", &[3, 4][..], 1),
+        (HEADER, "a,m,1,2023-02-01,\"red, large\nb,m,2,2023-02-01,blue, 24\"", &[], 2),
+        (HEADER, "a,m,1,2023-02-01,\"To:\nFlat 2, 14 High St, Leeds, LS1 4AB, UK\"", &[2], 0),
+        (note_second, "a,\"To:\nFlat 2, Leeds\",m,1,2023-02-01", &[2], 0),
+    ] {
+        let read = read("orders", [header, rows].concat()).unwrap();
+        assert_eq!((&read.lines[..], read.rejected.len()), (good, bad), "{rows}");
+    }
+}
+
+#[test]
+fn damage_to_a_name_does_not_hide_the_ids() {
+    for name in ["ï»¿id".as_bytes(), b"\"id", b"id\xa0"] {
+        let file = [name, b";merchant_reference;amount;created_at\nx1;kiln;1;2023-01-31"].concat();
+        assert_eq!(read("orders", file).unwrap().rows, ["x1 kiln 1 2023-01-31"]);
+    }
+}
+
+#[test]
+fn an_update_needs_a_column_to_change() {
+    let misspelt = read("merchants update", "reference;minimum fee\nkiln;5\n").unwrap_err();
+    assert!(misspelt.detail.contains("is missing one to change"), "{misspelt}");
+    let titled = "Reference;Fee changes\nreference;minimum_monthly_fee\nkiln;5\n";
+    assert_eq!(read("merchants update", titled).unwrap().lines, [3]);
+}
+
+#[test]
+fn a_zip_archive_or_a_hidden_sheet_is_named_as_the_cause() {
+    let mut archive = zip::ZipWriter::new(Cursor::new(Vec::new()));
+    archive.start_file("orders.csv", zip::write::SimpleFileOptions::default()).unwrap();
+    let refusal = read("orders", archive.finish().unwrap().into_inner()).unwrap_err();
+    assert!(refusal.code == "unsupported_format" && refusal.detail.contains("zip"), "{refusal}");
+
+    let mut book = rust_xlsxwriter::Workbook::new();
+    book.add_worksheet();
+    book.add_worksheet().set_hidden(true).write_row(0, 0, HEADER.split(',')).unwrap();
+    assert!(read("orders", book.save_to_buffer().unwrap()).unwrap_err().detail.contains("hidden"));
+}
