@@ -139,7 +139,11 @@ async fn change_hold(
     let given = change.reason.as_deref();
     let given = given.map(|text| input::text("hold_reason", text, MAX_HOLD_REASON_CHARS));
     let reason = given.transpose()?.or(stored.hold_reason.as_deref());
-    let reason = reason.filter(|reason| on_hold && !reason.is_empty());
+    let reason = reason.filter(|reason| !reason.is_empty());
+    if reason.is_some() && !on_hold && change.on_hold.is_none() {
+        return Err(Rejection::ReasonWithoutHold.into());
+    }
+    let reason = reason.filter(|_| on_hold);
     store::set_hold(transaction, stored.id, on_hold, reason).await?;
     if on_hold == stored.on_hold {
         return Ok(());

@@ -22,6 +22,8 @@ pub enum Rejection {
     Conflict { kind: &'static str, id: String, difference: String },
     #[error("only an admin may set or change a merchant's name, iban or bic")]
     BankDetailsNeedAdmin,
+    #[error("hold_reason is given, but the merchant is not on hold; send on_hold: true with it")]
+    ReasonWithoutHold,
     #[error("the merchant has orders, plans or monthly fees in {0}, so its currency cannot change")]
     CurrencyInUse(Currency),
     #[error("the currency is given as {}, but the merchant's is {expected}", quoted(given))]
@@ -69,6 +71,7 @@ impl From<Rejection> for Refusal {
             MerchantExists(_) => Self::conflict("merchant_exists", detail),
             Conflict { .. } => Self::conflict("conflict", detail),
             BankDetailsNeedAdmin => Self::forbidden("forbidden", detail),
+            ReasonWithoutHold => Self::invalid("missing_value", detail),
             CurrencyInUse(_) => Self::conflict("currency_in_use", detail),
             CurrencyMismatch { .. } | SignMismatch(_) => Self::by_rule("currency_mismatch", detail),
             NoPlan { .. } => Self::by_rule("no_plan", detail),

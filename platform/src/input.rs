@@ -85,9 +85,9 @@ pub fn date(field: &str, value: &str) -> Result<Date, Refusal> {
     in_range(field, any_date(field, value)?)
 }
 
-/// A date, or the UTC date of an RFC 3339 time.
+/// A date, or the UTC date of a time. As in files, a time without an offset is UTC.
 pub fn date_or_time(field: &str, value: &str) -> Result<Date, Refusal> {
-    match value.parse::<Timestamp>() {
+    match value.parse::<Timestamp>().or_else(|_| format!("{value}Z").parse()) {
         Ok(time) => in_range(field, utc_date(time)),
         Err(_) => date(field, value),
     }

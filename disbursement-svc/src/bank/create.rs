@@ -132,8 +132,7 @@ async fn select(db: &mut PgConnection, range: DateRange, selection: &mut Selecti
                 d.merchant_id, m.reference merchant_reference, m.name, m.iban, m.bic, m.on_hold,
                 m.hold_reason
          from disbursements d join merchants m on m.id = d.merchant_id
-         where d.amount > 0 and d.date <= $2
-           and (d.status = 'pending' or d.status = 'returned' and d.date >= $1)
+         where d.amount > 0 and d.date <= $2 and d.status in ('pending', 'returned')
          order by d.date < $1, d.date, d.merchant_id",
     )
     .bind(Sql(range.from))

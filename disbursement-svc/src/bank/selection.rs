@@ -110,7 +110,7 @@ impl Selection {
     }
 
     fn creditor(&self, candidate: &Candidate) -> Result<Party, Omission> {
-        if candidate.date < self.range.from {
+        if candidate.date < self.range.from && !candidate.returned {
             return Err(Omission::Older);
         }
         if candidate.currency != Currency::EUR {

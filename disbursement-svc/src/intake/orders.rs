@@ -35,7 +35,7 @@ pub async fn store(
 ) -> Result<Verdict> {
     let merchant_ids: Vec<i32> = received.currencies.keys().copied().collect();
     check_currencies(transaction, &merchant_ids, received).await?;
-    let numbering = numbering(transaction, header, received, intake_id).await?;
+    let numbering = numbering(transaction, header, received).await?;
     let prices = plan::store::price_list(&mut *transaction, &merchant_ids).await?;
     let packer = Packer::new(transaction, prices, received.count).await?;
     let mut decider = Decider::new(packer, numbering, received.currencies.clone());
@@ -56,7 +56,13 @@ pub async fn store(
         (decider, batches, batch, decided) = deciding.await??;
     }
     insert(transaction, intake_id, decided).await?;
-    Ok(block_in_place(|| decider.tally.finish())?.and(received.rejected.clone()))
+    let verdict = block_in_place(|| decider.tally.finish())?;
+    // A file whose every row was rejected has not been seen: its next try is its first.
+    if received.fingerprint.is_some() && verdict.totals.accepted + verdict.totals.duplicates > 0 {
+        let note = sqlx::query("update intakes set fingerprint = $1 where id = $2");
+        note.bind(received.fingerprint).bind(intake_id).execute(transaction).await?;
+    }
+    Ok(verdict.and(received.rejected.clone()))
 }
 
 /// Whether `store` failed because an id was taken between looking for it and inserting it.
@@ -93,25 +99,22 @@ async fn check_currencies(
     Ok(())
 }
 
-/// Also leaves the file's fingerprint with its intake, for later files to find.
 async fn numbering(
     transaction: &mut PgConnection,
     header: &Header,
     received: &Received,
-    intake_id: Option<i64>,
 ) -> Result<Numbering> {
     let Some(fingerprint) = received.fingerprint else { return Ok(Numbering::ByPlace) };
-    let seen = sqlx::query_scalar(
-        "with noted as (update intakes set fingerprint = $1 where id = $2)
-         select exists (select from intakes where fingerprint = $1)",
+    let (seen, any_voided) = sqlx::query_as(
+        "select exists (select from intakes where fingerprint = $1),
+                exists (select from intakes where voided_at is not null)",
     )
     .bind(fingerprint)
-    .bind(intake_id)
     .fetch_one(transaction)
     .await?;
-    Ok(match (header.append, seen) {
-        (false, _) => Numbering::ByPlace,
-        (true, false) => Numbering::AfterStored,
-        (true, true) => Numbering::BeyondStored,
+    Ok(match (header.append, seen, any_voided) {
+        (false, _, false) => Numbering::ByPlace,
+        (true, false, _) => Numbering::AfterStored,
+        (true, true, _) | (false, _, true) => Numbering::BeyondStored,
     })
 }

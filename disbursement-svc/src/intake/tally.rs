@@ -45,8 +45,8 @@ impl Tally {
 
     /// Notes an order without an id that was taken for one already stored.
     pub fn warn_of_skipped_twin(&mut self, line: u32) -> Result<()> {
-        let detail = "skipped: an order with this merchant, date and amount is already stored; \
-                      a file that holds only new orders needs append=true";
+        let detail = "skipped: an order with this merchant, date and amount is already stored. \
+                      If this is another, send the skipped rows alone with append=true";
         let code = "skipped_as_known".to_owned();
         let note = RowNote { line, rejected: false, code, detail: detail.to_owned() };
         spool::push(&mut self.skipped_twins, line, &note)

@@ -1,6 +1,6 @@
 //! What is agreed with a merchant, and the checks on setting or changing it.
 
-use iban::Iban;
+use iban::{Iban, ParseBaseIbanError, ParseIbanError};
 use jiff::civil::Date;
 use money::Currency;
 use platform::{
@@ -10,7 +10,10 @@ use platform::{
 };
 use sha2::{Digest, Sha256};
 
-use crate::{choice::choice, order::rules::check_currency};
+use crate::{
+    choice::choice,
+    order::rules::{Id, check_currency},
+};
 
 pub const MAX_REFERENCE_CHARS: usize = 100;
 const MAX_TEXT_CHARS: usize = 140;
@@ -82,24 +85,19 @@ impl Draft {
             None => stored.map_or(default, |stored| stored.currency),
         };
         check_currency(&self.sign_currencies, currency)?;
-        let stored_fee = stored.map(|stored| stored.currency.format(stored.minimum_monthly_fee));
-        let fee = required("minimum_monthly_fee", &self.minimum_monthly_fee, stored_fee, |fee| {
-            Ok(fee.to_owned())
-        })?;
-        let fee = input::amount("minimum_monthly_fee", &fee, currency)?;
-        if fee.minor() < 0 {
-            let detail = format!("minimum_monthly_fee must not be below zero, and is {fee}");
-            return Err(Refusal::invalid("invalid_amount", detail));
-        }
+        let minimum_monthly_fee = self.minimum_fee(stored, currency)?;
         let live_on = required("live_on", &self.live_on, stored.map(|s| s.live_on), |date| {
             input::date_or_time("live_on", date)
         })?;
+        let stored_id = stored.map_or("", |stored| &stored.external_id);
         let frequency = stored.map(|stored| stored.frequency);
         Ok(Terms {
             reference: stored.map_or(reference, |stored| &stored.reference).to_owned(),
             external_id: match filled(&self.external_id) {
-                Some(id) => input::id("id", id, MAX_TEXT_CHARS)?.to_owned(),
-                None => stored.map(|stored| stored.external_id.clone()).unwrap_or_default(),
+                Some(id) if Id::stored(id).key != Id::stored(stored_id).key => {
+                    input::id("id", id, MAX_TEXT_CHARS)?.to_owned()
+                }
+                _ => stored_id.to_owned(),
             },
             email: match &self.email {
                 Some(email) => normal_email(email)?,
@@ -112,13 +110,31 @@ impl Draft {
                 frequency,
                 Frequency::parse,
             )?,
-            minimum_monthly_fee: fee.minor(),
+            minimum_monthly_fee,
             minimum_fee_mode: match filled(&self.minimum_fee_mode) {
                 Some(mode) => FeeMode::parse(mode)?,
                 None => stored.map_or(FeeMode::Record, |stored| stored.minimum_fee_mode),
             },
             currency,
             bank: self.bank.apply(stored.map(|stored| stored.bank.clone()).unwrap_or_default())?,
+        })
+    }
+
+    fn minimum_fee(&self, stored: Option<&Terms>, currency: Currency) -> Result<i64, Refusal> {
+        const FIELD: &str = "minimum_monthly_fee";
+        let kept = stored.filter(|_| self.minimum_monthly_fee.is_none());
+        if kept.is_some_and(|kept| kept.currency != currency && kept.minimum_monthly_fee != 0) {
+            let detail = format!("the currency changes, so give {FIELD} in {currency} too");
+            return Err(Refusal::invalid("missing_value", detail));
+        }
+        let kept = kept.map(|kept| kept.minimum_monthly_fee);
+        required(FIELD, &self.minimum_monthly_fee, kept, |text| {
+            let fee = input::amount(FIELD, text, currency)?;
+            if fee.minor() < 0 {
+                let detail = format!("{FIELD} must not be below zero, and is {fee}");
+                return Err(Refusal::invalid("invalid_amount", detail));
+            }
+            Ok(fee.minor())
         })
     }
 }
@@ -175,7 +191,17 @@ impl BankDetails {
 pub fn iban(field: &str, text: &str) -> Result<String, Refusal> {
     let compact = compact(text);
     compact.parse::<Iban>().map_err(|error| {
-        Refusal::invalid("invalid_iban", format!("{field} is not a valid IBAN: {error}"))
+        let cause = match error {
+            ParseIbanError::InvalidBaseIban { source: ParseBaseIbanError::InvalidFormat } => {
+                "it must be two letters, two digits, and then up to 30 letters and digits"
+            }
+            ParseIbanError::InvalidBaseIban { source: ParseBaseIbanError::InvalidChecksum } => {
+                "its check digits do not match, so a character is wrong or missing"
+            }
+            ParseIbanError::InvalidBban(_) => "it lacks the length or form that its country uses",
+            ParseIbanError::UnknownCountry(_) => "its first two letters are no country with IBANs",
+        };
+        Refusal::invalid("invalid_iban", format!("{field} is not a valid IBAN: {cause}"))
     })?;
     Ok(compact)
 }

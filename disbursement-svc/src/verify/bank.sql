@@ -34,3 +34,13 @@ where d.end_to_end_id is distinct from latest.end_to_end_id
        when latest.state = 'returned' then d.status not in ('returned', 'pending')
        else d.status <> 'pending'
    end
+union all
+select format('disbursement %s is returned, and its merchant is not on hold', d.reference)
+from disbursements d join merchants m on m.id = d.merchant_id
+where d.status = 'returned' and not m.on_hold
+union all
+-- The XML starts with these, before any payment.
+select format('bank file %s does not have the date or the debtor of its XML', f.id)
+from bank_files f join bank_file_chunks c on c.file_id = f.id and c.position = 0
+where position(convert_to(to_char(f.execution_date, '">"YYYY-MM-DD"<"'), 'UTF8') in c.data) = 0
+   or f.request::jsonb ->> 3 <> f.debtor_iban

@@ -15,3 +15,9 @@ left join (
     from disbursements order by merchant_id, date desc
 ) latest on latest.merchant_id = m.id
 where m.debt <> coalesce(latest.debt_out, 0)
+union all
+select format('merchant %s has a disbursement after the last day that was run for it', reference)
+from merchants m
+join (select merchant_id, max(date) as date from disbursements group by 1) latest
+    on latest.merchant_id = m.id
+where latest.date > coalesce(m.run_through, '-infinity')

@@ -32,3 +32,8 @@ where assessed_through is not null and not exists (
     select from merchant_months
     where merchant_id = m.id and month = m.assessed_through and minimum is not null
 )
+union all
+select format('merchant %s has a minimum fee for %s, after its last assessed month',
+              m.reference, to_char(month, 'YYYY-MM'))
+from merchant_months join merchants m on m.id = merchant_id
+where minimum is not null and month > coalesce(m.assessed_through, '-infinity')

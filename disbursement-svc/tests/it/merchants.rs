@@ -75,6 +75,7 @@ async fn only_an_admin_sets_bank_details_and_the_audit_log_masks_them() {
     assert_eq!(import(&office, by_operator, &rows).await.codes(), [(2, "forbidden")]);
 
     let mistyped = office.merchants().update_merchant(set("DE89370400440532013001")).await;
+    assert!(mistyped.as_ref().unwrap_err().message().contains("check digits"));
     assert_eq!(code(mistyped), "invalid_iban");
     office.merchants().update_merchant(set("de89 3704 0044 0532 0130 00")).await.unwrap();
     assert_eq!(get(&office, "shop").await.iban(), IBAN);
@@ -91,6 +92,8 @@ async fn lifting_a_hold_releases_only_that_merchants_returned_disbursements() {
     office.run("2023-01-02").await;
     let returned = sqlx::query("update disbursements set status = 'returned'");
     returned.execute(&office.database.pool).await.unwrap();
+    let only_a_reason = UpdateMerchantRequest { hold_reason: Some("closed".into()), ..change("a") };
+    assert_eq!(code(office.merchants().update_merchant(only_a_reason).await), "missing_value");
     for on_hold in [Some(true), Some(false)] {
         let hold =
             UpdateMerchantRequest { on_hold, hold_reason: Some("closed".into()), ..change("a") };
@@ -107,8 +110,11 @@ async fn a_currency_can_change_only_before_it_is_used() {
     office.order("a used 1 2023-01-01").await.unwrap();
     let to_yen = |name| UpdateMerchantRequest { currency: Some("JPY".into()), ..change(name) };
     assert_eq!(code(office.merchants().update_merchant(to_yen("used")).await), "currency_in_use");
-    office.merchants().update_merchant(to_yen("unused")).await.unwrap();
-    assert_eq!(get(&office, "unused").await.minimum_monthly_fee, "15");
+    assert_eq!(code(office.merchants().update_merchant(to_yen("unused")).await), "missing_value");
+    let with_fee =
+        UpdateMerchantRequest { minimum_monthly_fee: Some("2800".into()), ..to_yen("unused") };
+    office.merchants().update_merchant(with_fee).await.unwrap();
+    assert_eq!(get(&office, "unused").await.minimum_monthly_fee, "2800");
     let again = office.merchants().create_merchant(new_merchant("USED 2023-01-01 DAILY 0")).await;
     assert_eq!(code(again), "merchant_exists");
 }
@@ -143,4 +149,13 @@ async fn a_merchant_sees_its_own_records_and_no_others() {
     assert_eq!(code(payouts.list_disbursement_orders(page).await), "unknown_disbursement");
     assert_eq!(code(merchants.update_merchant(change("mine")).await), "forbidden");
     assert_eq!(code(RunsClient::new(me()).start_run(backfill("2023-02-02")).await), "forbidden");
+}
+
+#[tokio::test]
+async fn a_merchants_id_is_the_same_without_its_leading_zeros() {
+    let office = Office::with(&[]).await;
+    let rows =
+        ["00123", "123", "124"].map(|id| MerchantRow { id: Some(id.into()), ..row("a", "0") });
+    assert_eq!(import(&office, header("merchants"), &rows).await.counts, (1, 1, 1));
+    assert_eq!(get(&office, "a").await.id, "00123");
 }

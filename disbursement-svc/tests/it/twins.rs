@@ -52,3 +52,22 @@ async fn a_given_id_is_the_same_anywhere_and_names_its_order() {
     assert_eq!(elsewhere.import(&[&spelled_out, TWIN, TWIN]).await.counts, (2, 1, 0));
     assert_eq!(elsewhere.get_order(given).await.unwrap().line, Some(4));
 }
+
+#[tokio::test]
+async fn the_gap_that_a_void_leaves_is_not_taken_for_a_missing_order() {
+    let office = Office::with(&[SHOP]).await;
+    let (wrong, _) = append(&office, &[TWIN]).await;
+    append(&office, &[TWIN, OTHER]).await;
+    office.void(&wrong).await.unwrap();
+    assert_eq!(office.import(&[TWIN, OTHER]).await.counts, (0, 2, 0));
+    assert_eq!(office.import(&[TWIN, TWIN, OTHER]).await.counts, (1, 2, 0));
+    assert_eq!(office.import(&[OTHER, TWIN, TWIN]).await.counts, (0, 3, 0));
+}
+
+#[tokio::test]
+async fn a_file_that_was_rejected_whole_has_not_been_seen() {
+    let office = Office::with(&[SHOP]).await;
+    office.import(&[TWIN, OTHER]).await;
+    assert_eq!(append(&office, &[&format!("{TWIN} USD")]).await.1.counts, (0, 0, 1));
+    assert_eq!(append(&office, &[TWIN]).await.1.counts, (1, 0, 0));
+}

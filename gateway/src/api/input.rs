@@ -21,6 +21,8 @@ use crate::Problem;
 
 pub(super) const REQUEST_ID: &str = "request_id";
 pub const MAX_ITEMS: usize = 1000;
+/// As in a JSON merge patch. In any other optional field, null is the same as leaving it out.
+const CLEARED_BY_NULL: [&str; 5] = ["email", "name", "iban", "bic", "hold_reason"];
 
 /// What a text field takes beside a JSON string.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -246,6 +248,9 @@ impl<'de> Deserializer<'de> for Field<'_, 'de> {
 
     fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
         match self.value {
+            Value::Json("null") if CLEARED_BY_NULL.contains(&self.name) => {
+                visitor.visit_some(Self { value: Value::Text(""), ..self })
+            }
             Value::Json("null") => visitor.visit_none(),
             _ => visitor.visit_some(self),
         }

@@ -34,13 +34,16 @@ pub(super) fn operations() -> Vec<Operation> {
             .path("reference", "id"),
         Operation::write("update_merchant", rpc!(merchants.update_merchant(UpdateMerchantRequest)))
             .summary("Change a merchant, or put it on hold")
-            .describe("New terms apply to what is not yet run. Only an admin changes bank details.")
+            .describe(
+                "New terms apply to what is not yet run. Only an admin changes bank details. Null \
+                 or an empty string clears `email`, `name`, `iban`, `bic` or `hold_reason`.",
+            )
             .path("reference", "reference")
             .example(r#"{"on_hold": true, "hold_reason": "Checking new bank details"}"#)
             .refuses(&[CONFLICT, RULE]),
         Operation::write("create_plan", rpc!(merchants.create_plan(CreatePlanRequest), created))
             .summary("Add a price plan")
-            .describe("A plan that would change the price of a stored order is refused.")
+            .describe("A plan that would take over the pricing of a stored order is refused.")
             .example(
                 r#"{"merchant_reference": "corner_books", "effective_from": "2024-06-01",
                 "tiers": [{"from": "0", "rate": "0.012"}, {"from": "100.00", "rate": "0.009"}]}"#,

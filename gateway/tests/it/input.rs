@@ -1,6 +1,6 @@
 use gateway::{Problem, api::input::Fields};
 use proto::{
-    disbursement::{CreatePlanRequest, StartRunRequest},
+    disbursement::{CreatePlanRequest, StartRunRequest, UpdateMerchantRequest},
     payment::{FundsRequest, PutRatesRequest},
 };
 use serde::de::DeserializeOwned;
@@ -74,4 +74,11 @@ fn a_dry_run_is_never_mistaken_for_a_real_one() {
     assert_eq!(run("dry_run", ""), Err("invalid_field".into()));
     assert_eq!(run("dryrun", "true"), Err("unknown_field".into()));
     assert!(read::<StartRunRequest>(r#"{"through": "2024-05-31", "dry_run": "yes"}"#).is_err());
+}
+
+#[test]
+fn null_clears_what_a_merchant_can_do_without() {
+    let change: UpdateMerchantRequest =
+        read(r#"{"reference": "shop", "iban": null, "live_on": null}"#).unwrap();
+    assert_eq!((change.iban, change.bic, change.live_on), (Some(String::new()), None, None));
 }

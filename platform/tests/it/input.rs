@@ -14,6 +14,7 @@ fn a_date_is_taken_in_one_form_only() {
         assert_eq!(input::date("day", text).unwrap_err().code, "invalid_date", "{text}");
     }
     assert_eq!(input::date_or_time("at", "2023-01-01T23:00:00-05:00"), Ok(date(2023, 1, 2)));
+    assert_eq!(input::date_or_time("at", "2023-01-01 23:00:00"), Ok(date(2023, 1, 1)));
 }
 
 #[test]

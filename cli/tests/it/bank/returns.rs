@@ -26,6 +26,14 @@ async fn a_return_credits_once_and_is_sent_again_under_a_new_id() {
     assert!(text(&merchant().await["hold_reason"]).contains("AC04"));
     assert!(office.create("second", json!({})).await.text().contains("lift the merchant's hold"));
 
+    let older = office.create("second", json!({"from": "2024-12-01", "to": "2024-12-31"})).await;
+    assert!(older.text().contains("lift the merchant's hold"));
+
+    let by_hand = sqlx::query("update merchants set on_hold = false, hold_reason = null");
+    by_hand.execute(&office.database("disbursement-svc")).await.unwrap();
+    assert!(office.complaints().await.contains("is not on hold"));
+    office.change_shop("ada", json!({"on_hold": true})).await;
+
     office.change_shop("ada", json!({"on_hold": false})).await;
     assert_eq!(office.send_back(&first).await.expect(200)["status"], "pending");
     office.expect_owed(["19.99", "0.00"]).await;

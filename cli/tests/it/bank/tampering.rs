@@ -37,6 +37,8 @@ const OF_DISBURSEMENTS: &[Tampering] = &[
     ("refunds", "amount = amount - 1", "true", "refunds"),
     ("refunds", "", "true", "has no lines"),
     ("merchants", "debt = debt + 1", "reference = 'bo'", "merchant bo"),
+    ("merchants", "run_through = '2024-01-02'", "reference = 'bo'", "merchant bo"),
+    ("merchants", "assessed_through = null", "reference = 'cy'", "merchant cy"),
     ("merchant_months", "amount_disbursed = amount_disbursed + 1", "true", "2024-03"),
     ("merchant_months", "commission = commission + 1", "true", "2024-03"),
     ("merchant_months", "minimum = minimum + 1", "mode = 'deduct'", "2024-03"),
@@ -51,6 +53,8 @@ const OF_DISBURSEMENTS: &[Tampering] = &[
     ("bank_payments", "amount = amount + 1", "disbursement = 'ADA'", "ADA-1"),
     ("bank_payments", "", "disbursement = 'ADA'", "ADA"),
     ("bank_files", "total = total + 1", "true", "bank file"),
+    ("bank_files", "execution_date = execution_date + 1", "true", "bank file"),
+    ("bank_files", "debtor_iban = 'NL91ABNA0417164300'", "true", "bank file"),
     ("bank_file_chunks", "data = set_byte(data, 500, 0)", "true", "XML"),
     ("bank_file_chunks", "", "true", "XML"),
 ];

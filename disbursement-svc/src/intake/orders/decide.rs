@@ -23,7 +23,8 @@ pub enum Numbering {
     ByPlace,
     /// After the stored twins: the file holds only new orders.
     AfterStored,
-    /// The file says so too, but has been seen. Only twins beyond the stored count are new.
+    /// Only twins beyond the stored count are new: for such a file that has been seen, and where a
+    /// void may have left gaps among the places.
     BeyondStored,
 }
 
