@@ -78,7 +78,7 @@ impl Browser {
 
     async fn confirm(&self, rows: &str) {
         self.press(&format!("Import {rows}")).await;
-        self.find("//p[contains(., 'The import is done.')]").await;
+        self.find("//p[contains(., 'The import is done')]").await;
     }
 
     async fn assert_no_script(&self) {
