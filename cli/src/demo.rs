@@ -29,8 +29,8 @@ const MARKER: &str = "demo";
 const PAID_UNTIL_DAYS_AGO: i64 = 7;
 const TRY_THIS: &str = r#"Try these in another terminal:
 
-  remit statement latest
-  remit forecast --from today
+  PROGRAM statement latest
+  PROGRAM forecast --from today
   curl URL/pay_user -H 'Authorization: h56Zf2gRZBGTxi5iortR' -H 'X-User-Id: 1' \
     -H 'Content-Type: application/json' \
     -d '{"request_id": "try-1", "sender_id": "1", "recipient_id": "2", "amount": 5, "currency": "SGD"}'"#;
@@ -147,11 +147,13 @@ async fn transfer(session: &mut Session) -> anyhow::Result<()> {
 
 fn announce(out: &mut Output, stack: &LocalStack) -> std::io::Result<()> {
     let (url, key) = (&stack.url, stack.admin_key.expose());
+    // After `make demo`, it is not on the PATH.
+    let program = std::env::args_os().next().unwrap_or_default().display().to_string();
     let text = format!(
         "\nThe demo is up. Stop it with Ctrl-C.\n\n  Console    {url}\n  API docs   {url}/docs\n  \
          Admin key  {key}\n  Data       {}\n\n{}",
         stack.data_dir.display(),
-        TRY_THIS.replace("URL", url),
+        TRY_THIS.replace("URL", url).replace("PROGRAM", &program),
     );
     text.lines().try_for_each(|line| out.line(line))
 }

@@ -164,6 +164,12 @@ impl Command {
     pub async fn run(self, session: &mut Session) -> Ended {
         match self {
             Self::Import(Upload { kind, file, options, rejected, no_wait }) => {
+                let sent = file.canonicalize().ok();
+                let saved = rejected.as_ref().and_then(|path| path.canonicalize().ok());
+                ensure!(
+                    sent.is_none() || sent != saved,
+                    "--rejected would overwrite the file itself"
+                );
                 let import = upload(&session.api, &kind, &file, &options).await?;
                 if no_wait {
                     session.out.record(&import)?;
@@ -295,6 +301,7 @@ async fn report(session: &mut Session, import: Import, save_in: Option<PathBuf>)
         Some(path) => drop(save_errors(session, errors(id), path).await?),
         None => session.out.hint(format!("To mend them: remit imports errors {id} -o FILE")),
     }
+    session.out.hint("Send them with the same options, and --append for orders without ids.");
     Ok(Outcome::RejectedRows)
 }
 

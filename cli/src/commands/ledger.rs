@@ -9,7 +9,7 @@ use super::Period;
 use crate::{
     api::{Request, get, post},
     output::{View, note},
-    session::{Ended, Outcome, Paging, RequestId, Session},
+    session::{Ended, Outcome, Paging, RequestId, Session, day},
 };
 
 const ACCOUNTS: View = View::of::<Account>(
@@ -146,7 +146,7 @@ pub enum RateAction {
         #[arg(value_name = "CURRENCY=RATE", required = true, value_parser = rate)]
         rates: Vec<(String, String)>,
         /// The date or time of the rates [default: now]
-        #[arg(long, value_name = "TIME")]
+        #[arg(long, value_name = "TIME", value_parser = day)]
         as_of: Option<String>,
     },
 }

@@ -268,7 +268,15 @@ fn tier(text: &str) -> anyhow::Result<Tier> {
     let (from, rate) = text.split_once(':').context("write it as FROM:RATE, such as 50:0.95%")?;
     let rate = match rate.strip_suffix('%').map(str::parse::<Number>).transpose()? {
         Some(percent) => Number::new(percent.digits(), percent.scale() + 2)?.to_string(),
-        None => rate.to_owned(),
+        None => {
+            // 0.95 for 0.95% would take nearly all of each order, and cannot be undone.
+            let is_small = rate.parse::<Number>()?.digits() == 0 || rate.starts_with("0.0");
+            anyhow::ensure!(
+                is_small,
+                "write a rate of 10% or more with its sign, as 12%; 0.95% needs one too"
+            );
+            rate.to_owned()
+        }
     };
     Ok(Tier { from: from.to_owned(), rate })
 }

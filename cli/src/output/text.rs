@@ -8,6 +8,8 @@ const AMOUNTS: &str = "amount amount_disbursed balance balance_after change comm
     debt_in debt_out fee fees gross minimum minimum_fees minimum_monthly_fee monthly_fees_amount \
     order_fees refunded refunds source_amount target_amount total";
 const ORDINALS: &str = "line sequence year";
+/// What a run or a bank file left out can be thousands of rows, and would push its totals away.
+const SKIPPED_SHOWN: usize = 20;
 
 /// Headings that are shorter or clearer than the field's name.
 const HEADINGS: [(&str, &str); 4] = [
@@ -51,8 +53,13 @@ pub fn record(value: &Value) -> String {
             Value::Object(_) => sections += &format!("\n\n{title}\n{}", record(value)),
             Value::Array(rows) => {
                 if let Some(Value::Object(first)) = rows.first() {
-                    let rows = table(first.keys().map(String::as_str), rows);
-                    sections += &format!("\n\n{title}\n{rows}");
+                    let limit = if field == "skipped" { SKIPPED_SHOWN } else { usize::MAX };
+                    let (shown, more) = rows.split_at(rows.len().min(limit));
+                    let shown = table(first.keys().map(String::as_str), shown);
+                    sections += &format!("\n\n{title}\n{shown}");
+                    if !more.is_empty() {
+                        sections += "\nThere are more. --json lists them.";
+                    }
                 }
             }
             _ => {

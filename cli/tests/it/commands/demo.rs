@@ -9,14 +9,17 @@ use super::Shell;
 /// Starts the demo, and gives what it printed and the state of its books before stopping it.
 async fn visit(shell: &Shell) -> (String, Vec<Value>) {
     shell.write("demo.log", "");
-    let mut demo = Child::spawn(&mut shell.command("exec remit demo --port 0 &>demo.log")).unwrap();
+    let mut demo =
+        Child::spawn(&mut shell.command("exec \"$(command -v remit)\" demo --port 0 &>demo.log"))
+            .unwrap();
     let screen = eventually("the demo to be up", async || {
         assert!(demo.exited().is_none(), "{}", shell.read("demo.log"));
         Some(shell.read("demo.log")).filter(|screen| screen.contains("SGD\"}'"))
     })
     .await;
-    let curl = &screen[screen.find("curl").unwrap()..];
-    shell.ok(curl).await.prints("transaction_id");
+    let (_, suggested) = screen.split_once("another terminal:").unwrap();
+    assert!(suggested.trim().starts_with(crate::REMIT), "{suggested}");
+    shell.ok(&format!("set -e{suggested}")).await.prints("transaction_id");
     shell.ok("remit verify").await;
     let mut books = Vec::new();
     for command in ["report", "forecast", "bank-file list", "accounts history studio"] {

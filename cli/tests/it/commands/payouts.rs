@@ -38,6 +38,8 @@ async fn exit_codes_tell_rejected_rows_from_failure() {
 
     shell.run("remit import orders merchants.csv").await.exits(1).says("amount");
     shell.run("remit import orders missing.csv").await.exits(1).says("cannot read missing.csv");
+    let onto_itself = shell.run("remit import orders orders.csv --rejected ./orders.csv").await;
+    onto_itself.exits(1).says("overwrite");
     shell.run("remit import orders .").await.exits(1).says("directory");
     let large = "head -c 30000000 /dev/zero > large.csv; remit import orders large.csv";
     shell.run(&format!("{large} --key wrong")).await.exits(1).says("trace id");
@@ -52,6 +54,7 @@ async fn from_orders_to_the_bank_and_back() {
     shell.ok("remit import orders orders.csv").await.prints("1,200 rows");
     shell.ok("remit merchants create alder --live-on 2023-01-01 --frequency daily").await;
     shell.ok("remit merchants update alder --email pay@alder.example").await.prints("pay@alder");
+    shell.run("remit plans create --effective-from today --tier 0:0.95").await.exits(2).says("%");
     shell.ok("remit plans create --merchant alder --effective-from 2023-01-01 --tier 0:2.5%").await;
     shell.ok("remit plans list --merchant alder").await.prints("0.025");
     shell.ok("remit orders create x alder 200 --date 2023-01-05").await.prints("5.00");
@@ -103,5 +106,7 @@ async fn a_table_is_cut_short_and_a_script_gets_every_row() {
         assert_eq!(listed.stderr.contains("There are more"), options.is_empty());
     }
     assert_eq!(shell.json("remit merchants").await["data"].as_array().unwrap().len(), 1102);
+    let run = shell.ok("remit run --dry-run").await.prints("There are more");
+    assert!(run.stdout.lines().count() < 50, "{}", run.stdout);
     assert!(shell.ok("remit disbursements --csv").await.stdout.starts_with("reference,"));
 }
