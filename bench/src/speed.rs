@@ -6,6 +6,7 @@ mod input;
 mod memory;
 pub mod report;
 mod transfers;
+mod write_ahead_log;
 
 use std::{collections::HashMap, time::Duration};
 
@@ -18,6 +19,7 @@ use self::{
     baseline::Baseline,
     files::Files,
     transfers::{Ledger, Shape},
+    write_ahead_log::WriteAheadLog,
 };
 
 /// Transfers stored before history is read, for each multiple of the normal size.
@@ -97,7 +99,10 @@ impl<'a> Round<'a> {
         for (name, path) in files.reads(transfers::HOT_ACCOUNT).await {
             self.note(&format!("{name} s"), files.read(&path).await?);
         }
+        let mut log = WriteAheadLog::from_now(&self.stack.database_url("auth-svc")).await?;
         let import = files.import(&input.next_day).await?;
+        self.note("next day import s", import);
+        self.note("next day import log MiB", log.written_mib().await?);
         self.note("next day s", import + files.run(input.last_day_after(1)).await?.seconds);
         Ok(())
     }
@@ -114,7 +119,7 @@ impl<'a> Round<'a> {
 
     fn note(&mut self, name: &str, value: f64) {
         let name = if self.input.scale == 1 { name.into() } else { format!("10x {name}") };
-        eprintln!("  {name:<24}{value:>12.4}");
+        eprintln!("  {name:<28}{value:>12.4}");
         self.figures.insert(name, value);
     }
 }

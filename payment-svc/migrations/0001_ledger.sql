@@ -61,3 +61,27 @@ create table unfunded_requests (
     fingerprint uuid not null,
     created_at  timestamptz not null default now()
 );
+
+-- All that the ledger writer must know about a group, in one round trip. The rows with a number are
+-- accounts, now locked. The rest are used request ids or, with no fingerprint, settled ones.
+create function lock_and_load(account_ids text[], request_ids uuid[], settled_ids uuid[])
+returns table (
+    number int8, account text, currency text, balance int8, at timestamptz, id uuid, fingerprint uuid
+)
+-- Each query of a volatile function takes a new snapshot, so the second one sees the commits that the
+-- first one waited for.
+volatile language plpgsql as $$
+begin
+    return query
+        select a.number, a.id, a.currency, a.balance, a.last_entry_at, null::uuid, null::uuid
+        from accounts a where a.id = any(account_ids)
+        order by a.id, a.currency for no key update;
+    return query
+        select null::int8, null::text, null::text, null::int8, t.created_at, t.id, t.fingerprint
+        from transactions t where t.id = any(request_ids)
+        union all select null, null, null, null, null, u.id, u.fingerprint
+        from unfunded_requests u where u.id = any(request_ids)
+        union all select null, null, null, null, null, t.settles, null
+        from transactions t where t.settles = any(settled_ids) and t.settles is not null;
+end
+$$;

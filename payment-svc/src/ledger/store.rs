@@ -38,16 +38,16 @@ pub async fn begin_read_by_index(pool: &PgPool) -> Result<sqlx::Transaction<'sta
     Ok(pool.begin_with(begin).await?)
 }
 
-/// Locks what the group can touch, and gives the balances.
+/// Locks what the group can touch, and gives the balances and the earlier uses of its ids.
 ///
 /// Every writer takes routes first and then accounts, each in one order, so none can deadlock. The
 /// owner of each request id is among these locks, and so are the accounts of each quote or reversed
-/// transaction. What `load_earlier` then reads therefore stays true until the commit.
-pub(super) async fn lock(
+/// transaction. What is read under them therefore stays true until the commit.
+pub(super) async fn lock_and_load<'a>(
     connection: &mut PgConnection,
     group: &[&Instruction],
     mut accounts: Vec<&str>,
-) -> Result<Vec<Balance>> {
+) -> Result<Books<'a>> {
     let routes: BTreeSet<_> = group.iter().filter_map(|instruction| instruction.route()).collect();
     for route in routes {
         let lock = sqlx::query("select pg_advisory_xact_lock($1, $2)");
@@ -55,51 +55,50 @@ pub(super) async fn lock(
     }
     accounts.sort_unstable();
     accounts.dedup();
-    let balances = sqlx::query(
-        "select number, id, currency, balance, last_entry_at from accounts
-         where id = any($1) order by id, currency for no key update",
-    )
-    .bind(accounts)
-    .try_map(|row: PgRow| {
-        Ok(Balance {
-            number: row.try_get_unchecked(0)?,
-            id: row.try_get_unchecked::<String, _>(1)?.into(),
-            currency: row.try_get_unchecked::<Sql<Currency>, _>(2)?.0,
-            minor: row.try_get_unchecked(3)?,
-            last_entry_at: row.try_get_unchecked::<Option<Sql<Timestamp>>, _>(4)?.map(|at| at.0),
-        })
-    });
-    Ok(balances.fetch_all(connection).await?)
-}
-
-/// Reads which of the group's request ids are used, and which quotes and transactions are settled.
-/// It is a statement of its own so that it sees the commits that `lock` waited for.
-pub(super) async fn load_earlier(
-    connection: &mut PgConnection,
-    group: &[&Instruction],
-    books: &mut Books<'_>,
-) -> Result<()> {
     let ids: Vec<Uuid> = group.iter().map(|instruction| instruction.id).collect();
     let settles: Vec<Uuid> = group.iter().filter_map(|each| each.movement.settles).collect();
-    let rows: Vec<(Uuid, Option<Uuid>, Option<Sql<Timestamp>>)> = sqlx::query_as(
-        "select id, fingerprint, created_at from transactions where id = any($1)
-         union all select id, fingerprint, null from unfunded_requests where id = any($1)
-         union all select settles, null, null from transactions
-                   where settles = any($2) and settles is not null",
-    )
-    .bind(ids)
-    .bind(settles)
-    .fetch_all(connection)
-    .await?;
-    for (id, fingerprint, booked_at) in rows {
-        if let Some(fingerprint) = fingerprint {
-            let booked_at = booked_at.map(|at| at.0);
-            books.first_uses.insert(id, FirstUse { fingerprint, booked_at });
-        } else {
-            books.settled.insert(id);
+    let select = sqlx::query("select * from lock_and_load($1, $2, $3)");
+    let select = select.bind(accounts).bind(ids).bind(settles).try_map(Loaded::from_row);
+
+    let (mut balances, mut first_uses, mut settled) = (Vec::new(), Vec::new(), Vec::new());
+    for loaded in select.fetch_all(connection).await? {
+        match loaded {
+            Loaded::Balance(balance) => balances.push(balance),
+            Loaded::Used(id, first_use) => first_uses.push((id, first_use)),
+            Loaded::Settled(id) => settled.push(id),
         }
     }
-    Ok(())
+    let mut books = Books::new(balances);
+    books.first_uses.extend(first_uses);
+    books.settled.extend(settled);
+    Ok(books)
+}
+
+/// A row of the SQL function `lock_and_load`.
+enum Loaded {
+    Balance(Balance),
+    Used(Uuid, FirstUse),
+    Settled(Uuid),
+}
+
+impl Loaded {
+    fn from_row(row: PgRow) -> sqlx::Result<Self> {
+        let at = row.try_get_unchecked::<Option<Sql<Timestamp>>, _>(4)?.map(|at| at.0);
+        if let Some(number) = row.try_get_unchecked(0)? {
+            return Ok(Self::Balance(Balance {
+                number,
+                id: row.try_get_unchecked::<String, _>(1)?.into(),
+                currency: row.try_get_unchecked::<Sql<Currency>, _>(2)?.0,
+                minor: row.try_get_unchecked(3)?,
+                last_entry_at: at,
+            }));
+        }
+        let id = row.try_get(5)?;
+        Ok(match row.try_get(6)? {
+            Some(fingerprint) => Self::Used(id, FirstUse { fingerprint, booked_at: at }),
+            None => Self::Settled(id),
+        })
+    }
 }
 
 pub(super) async fn write(connection: &mut PgConnection, books: &Books<'_>) -> Result<()> {

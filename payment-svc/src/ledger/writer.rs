@@ -8,16 +8,12 @@ use std::{
 
 use platform::{Error, Result, error::Refusal, service::Service, telemetry::metrics};
 use prometheus::Histogram;
-use sqlx::{Connection, PgConnection, PgPool};
+use sqlx::{Executor, PgConnection, PgPool};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc, oneshot};
 use tonic::Code;
 use tracing::{Instrument, Span};
 
-use super::{
-    Instruction, Leg, Transaction, now,
-    rules::{Booked, Books},
-    store,
-};
+use super::{Instruction, Leg, Transaction, now, rules::Booked, store};
 use crate::{account, rejection::Rejection};
 
 /// A group takes no further call once it has this many instructions.
@@ -59,7 +55,8 @@ impl Writer {
     pub fn start(service: &Service, capacity: u32) -> Self {
         LazyLock::force(&GROUP_SIZE);
         let (queue, calls) = mpsc::unbounded_channel();
-        service.spawn(Session { pool: service.pool.clone(), connection: None }.serve(calls));
+        let pool = service.pool.clone();
+        service.spawn(Session { queue: calls, pool, connection: None }.serve());
         Self { queue, room: Arc::new(Semaphore::new(capacity as usize)) }
     }
 
@@ -102,14 +99,16 @@ impl Call {
 }
 
 struct Session {
+    queue: mpsc::UnboundedReceiver<Call>,
     pool: PgPool,
-    connection: Option<PgConnection>,
+    /// With whether the next transaction is begun on it already.
+    connection: Option<(PgConnection, bool)>,
 }
 
 impl Session {
-    async fn serve(mut self, mut queue: mpsc::UnboundedReceiver<Call>) {
-        while let Some(first) = queue.recv().await {
-            let calls = gather(first, &mut queue);
+    async fn serve(mut self) {
+        while let Some(first) = self.queue.recv().await {
+            let calls = gather(first, &mut self.queue);
             let group: Vec<&Instruction> = calls.iter().flat_map(instructions_of).collect();
             if group.is_empty() {
                 continue;
@@ -165,12 +164,18 @@ impl Session {
 
     /// The connection is kept only after a success. Closing it rolls back whatever was begun.
     async fn attempt(&mut self, group: &[&Instruction]) -> Result<Vec<Outcome>> {
-        let mut connection = match self.connection.take() {
-            Some(connection) => connection,
-            None => store::connect(&self.pool).await?,
+        let (mut connection, begun) = match self.connection.take() {
+            Some(kept) => kept,
+            None => (store::connect(&self.pool).await?, false),
         };
+        if !begun {
+            connection.execute("begin").await?;
+        }
         let outcomes = book(&mut connection, group).await?;
-        self.connection = Some(connection);
+        // Chaining spares the next group a round trip. An idle transaction would be timed out.
+        let chain = !self.queue.is_empty();
+        connection.execute(if chain { "commit and chain" } else { "commit" }).await?;
+        self.connection = Some((connection, chain));
         Ok(outcomes)
     }
 }
@@ -196,13 +201,12 @@ fn gather(first: Call, queue: &mut mpsc::UnboundedReceiver<Call>) -> Vec<Call> {
     calls
 }
 
-/// Lock, load, decide, write.
+/// Lock, load, decide, write, in the transaction that is open.
 async fn book(connection: &mut PgConnection, group: &[&Instruction]) -> Result<Vec<Outcome>> {
     let legs: Vec<Leg> = group.iter().flat_map(|instruction| instruction.legs()).collect();
     loop {
-        let mut transaction = connection.begin().await?;
         let accounts = legs.iter().map(|leg| leg.account.as_str()).collect();
-        let mut books = Books::new(store::lock(&mut transaction, group, accounts).await?);
+        let mut books = store::lock_and_load(connection, group, accounts).await?;
 
         let unopened: BTreeSet<_> = (legs.iter())
             .filter(|leg| leg.account.is_internal() && !books.has_account_for(leg))
@@ -210,16 +214,15 @@ async fn book(connection: &mut PgConnection, group: &[&Instruction]) -> Result<V
             .collect();
         if !unopened.is_empty() {
             // Starting over, which happens once, keeps the locks in their order.
-            transaction.rollback().await?;
+            connection.execute("rollback").await?;
             account::store::open_internal(connection, &unopened).await?;
+            connection.execute("begin").await?;
             continue;
         }
 
-        store::load_earlier(&mut transaction, group, &mut books).await?;
         let now = now();
         let outcomes = group.iter().map(|each| Ok(books.decide(each, now)?)).collect();
-        store::write(&mut transaction, &books).await?;
-        transaction.commit().await?;
+        store::write(connection, &books).await?;
         return Ok(outcomes);
     }
 }
