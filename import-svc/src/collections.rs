@@ -3,6 +3,7 @@
 pub mod forecast;
 mod rules;
 mod store;
+mod totals;
 
 use std::sync::Arc;
 
@@ -11,7 +12,10 @@ use proto::disbursement::IntakeTotals;
 use sqlx::{Connection, PgConnection};
 use tokio::task::spawn_blocking;
 
-use self::rules::{Decision, Known};
+use self::{
+    rules::{Decision, Known},
+    totals::Totals,
+};
 use crate::{
     job::{notes::Notes, pass::Batches},
     kind::collections::Collections,
@@ -28,7 +32,7 @@ pub async fn take(
     let mut work = transaction.begin().await?;
     store::plan_each_query(&mut work).await?;
     let (mut totals, mut notes) = (IntakeTotals::default(), Notes::default());
-    let mut writer = Writer { import, expects_repeats: false };
+    let mut writer = Writer { import, expects_repeats: false, totals: Totals::default() };
     while let Some(batch) = batches.recv().await.ok_or(Error::internal("the file broke off"))? {
         let decision = writer.write(&mut work, Arc::new(batch)).await?;
         totals.accepted += decision.accepted.len() as u64;
@@ -36,6 +40,7 @@ pub async fn take(
         totals.rejected += decision.notes.iter().filter(|note| note.rejected).count() as u64;
         notes.add(&decision.notes).await?;
     }
+    writer.totals.store(&mut work).await?;
     if dry_run {
         work.rollback().await?
     } else {
@@ -49,6 +54,7 @@ struct Writer {
     /// Most files hold only new collections, and looking up a hash costs as much as storing it. So
     /// hashes are looked up only once the primary key has refused one.
     expects_repeats: bool,
+    totals: Totals,
 }
 
 impl Writer {
@@ -70,13 +76,18 @@ impl Writer {
             let prepared = spawn_blocking(move || {
                 let decision = rules::decide(&rows, &known);
                 let writes = store::Writes::new(&rows, &decision, import);
-                (known, decision, writes)
+                let totals = Totals::of(&rows, &decision.accepted);
+                (known, decision, writes, totals)
             });
-            let (decision, writes);
-            (known, decision, writes) = prepared.await?;
+            let (decision, writes, totals);
+            (known, decision, writes, totals) = prepared.await?;
             let mut attempt = work.begin().await?;
             match writes.apply(&mut attempt).await {
-                Ok(()) => return Ok(attempt.commit().await.map(|()| decision)?),
+                Ok(()) => {
+                    attempt.commit().await?;
+                    self.totals.add(work, totals).await?;
+                    return Ok(decision);
+                }
                 Err(error) if is_repeat(&error) && !self.expects_repeats => {
                     attempt.rollback().await?;
                     self.expects_repeats = true;

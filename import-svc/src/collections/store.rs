@@ -2,17 +2,14 @@
 
 use std::sync::Arc;
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashSet;
 use jiff::Timestamp;
-use money::Currency;
 use platform::{Result, copy::Tuples, db::microseconds_since_epoch};
 use sqlx::{PgConnection, Postgres, postgres::PgArguments};
 use tokio::task::spawn_blocking;
 
 use super::rules::{Decision, Stored};
 use crate::kind::collections::{Collection, Collections, Span};
-
-const QUARTER_SECONDS: i64 = 15 * 60;
 
 /// The tables may grow a thousandfold within one import, which no kept plan survives.
 pub async fn plan_each_query(transaction: &mut PgConnection) -> Result<()> {
@@ -92,17 +89,6 @@ pub struct Writes {
     collections: Tuples,
     merchants: Tuples,
     payers: Tuples,
-    totals: Totals,
-}
-
-#[derive(Default)]
-struct Totals {
-    quarters: Vec<i64>,
-    merchants: Vec<String>,
-    currencies: Vec<&'static str>,
-    /// As text, since a sum can be beyond 64 bits.
-    amounts: Vec<String>,
-    counts: Vec<i64>,
 }
 
 impl Writes {
@@ -134,7 +120,7 @@ impl Writes {
         for row in sorted(batch, &decision.new_payers, |row| identity(row.payer_id)) {
             writes.payers.push([identity(row.payer_id), text(row.payer_id), text(row.payer_key)]);
         }
-        Self { totals: Totals::new(batch, &decision.accepted), ..writes }
+        writes
     }
 
     pub async fn apply(self, transaction: &mut PgConnection) -> Result<()> {
@@ -145,21 +131,6 @@ impl Writes {
         self.collections.copy(transaction, collections).await?;
         self.merchants.copy(transaction, merchants).await?;
         self.payers.copy(transaction, payers).await?;
-        sqlx::query(
-            "insert into collection_totals as total (quarter, merchant, currency, amount, count)
-             select to_timestamp(quarter), merchant, currency, amount::numeric, count
-             from unnest($1::int8[], $2::text[], $3::text[], $4::text[], $5::int8[])
-                  as added (quarter, merchant, currency, amount, count)
-             on conflict (quarter, merchant, currency) do update
-             set amount = total.amount + excluded.amount, count = total.count + excluded.count",
-        )
-        .bind(self.totals.quarters)
-        .bind(self.totals.merchants)
-        .bind(self.totals.currencies)
-        .bind(self.totals.amounts)
-        .bind(self.totals.counts)
-        .execute(transaction)
-        .await?;
         Ok(())
     }
 }
@@ -176,26 +147,4 @@ fn sorted<'a>(
     let mut order: Vec<_> = indexes.iter().map(|at| (prefix(key(&batch.rows[*at])), *at)).collect();
     order.sort_unstable_by_key(|(prefix, _)| *prefix);
     order.into_iter().map(|(_, at)| &batch.rows[at])
-}
-
-impl Totals {
-    fn new(batch: &Collections, accepted: &[usize]) -> Self {
-        let mut sums: HashMap<(i64, &str, Currency), (i128, i64)> = HashMap::default();
-        for row in accepted.iter().map(|at| &batch.rows[*at]) {
-            let quarter = row.due - row.due.rem_euclid(QUARTER_SECONDS);
-            let key = (quarter, batch.identity(row.merchant_id), row.amount.currency());
-            let (amount, count) = sums.entry(key).or_default();
-            *amount += i128::from(row.amount.minor());
-            *count += 1;
-        }
-        let mut totals = Self::default();
-        for ((quarter, merchant, currency), (amount, count)) in sums {
-            totals.quarters.push(quarter);
-            totals.merchants.push(merchant.to_owned());
-            totals.currencies.push(currency.code());
-            totals.amounts.push(amount.to_string());
-            totals.counts.push(count);
-        }
-        totals
-    }
 }

@@ -69,3 +69,33 @@ async fn a_sum_may_be_beyond_64_bits() {
     let expected = "2024-01-10 Harbour Water 100000000000000000.00 GBP x10000";
     assert_eq!(importer.forecast().await, [expected]);
 }
+
+#[tokio::test]
+async fn a_total_is_written_once_however_many_batches_add_to_it() {
+    let database = Database::new().await;
+    let importer = Importer::start(&database, "2").await;
+    let due = Instruction::due("2024-03-04T10:00:00Z");
+    let lines = (0..10).map(|permission| Instruction { permission, ..due }.line());
+    importer.import("collections", collections(lines)).await;
+
+    // Each update would have moved the row to the page's next slot.
+    let totals = sqlx::query_as("select ctid::text, count from collection_totals");
+    let totals: Vec<(String, i64)> = totals.fetch_all(&database.pool).await.unwrap();
+    assert_eq!(totals, [("(0,1)".to_owned(), 10)]);
+}
+
+#[tokio::test]
+async fn totals_too_many_to_hold_still_add_up() {
+    let database = Database::new().await;
+    let importer = Importer::start(&database, "3000").await;
+    let lines = (0..22_000).map(|permission| {
+        let quarter = i64::from(permission % 21_000);
+        let due = jiff::Timestamp::from_second(1_710_000_000 + quarter * 900).unwrap().to_string();
+        Instruction { permission, ..Instruction::due(&due) }.line()
+    });
+    importer.import("collections", collections(lines)).await;
+
+    let stored = "select count(*), sum(count)::int8, sum(amount)::int8 from collection_totals";
+    let stored: (i64, i64, i64) = sqlx::query_as(stored).fetch_one(&database.pool).await.unwrap();
+    assert_eq!(stored, (21_000, 22_000, 22_000_000));
+}
