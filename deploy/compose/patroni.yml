@@ -5,6 +5,8 @@ x-node: &node
   image: ${PATRONI_IMAGE:-remit-patroni}
   restart: unless-stopped
   init: true
+  # A dead container's name gets no answer, and promotion waits on that look-up twice.
+  dns_opt: ["timeout:1", "attempts:1"]
   networks: [private]
 
 x-etcd: &etcd

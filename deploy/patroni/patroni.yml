@@ -22,6 +22,8 @@ bootstrap:
       parameters:
         max_connections: 300
         password_encryption: scram-sha-256
+        # Commits wait until the spare has joined a new primary.
+        wal_retrieve_retry_interval: 1s
   initdb:
     - encoding: UTF8
     - data-checksums
