@@ -26,6 +26,9 @@ impl std::ops::AddAssign for Sum {
     }
 }
 
+/// Amounts go as text, since a sum can be beyond 64 bits.
+type Columns = (Vec<i64>, Vec<String>, Vec<&'static str>, Vec<String>, Vec<i64>);
+
 /// By quarter hour, merchant and currency.
 #[derive(Default)]
 pub struct Totals(HashMap<(i64, String, Currency), Sum>);
@@ -55,14 +58,7 @@ impl Totals {
     }
 
     pub async fn store(self, transaction: &mut PgConnection) -> Result<()> {
-        // Amounts go as text, since a sum can be beyond 64 bits.
-        let (quarters, merchants, currencies, amounts, counts): (
-            Vec<i64>,
-            Vec<String>,
-            Vec<&str>,
-            Vec<String>,
-            Vec<i64>,
-        ) = (self.0.into_iter())
+        let (quarters, merchants, currencies, amounts, counts): Columns = (self.0.into_iter())
             .map(|((quarter, merchant, currency), sum)| {
                 (quarter, merchant, currency.code(), sum.amount.to_string(), sum.count)
             })
