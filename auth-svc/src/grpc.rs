@@ -80,14 +80,14 @@ impl Authentication for Api {
 #[tonic::async_trait]
 impl keys_server::Keys for Api {
     async fn create_key(&self, request: Request<CreateKeyRequest>) -> Answer<ApiKey> {
-        let caller = Caller::of(&request, &[])?;
+        let caller = Caller::admin(&request)?;
         let CreateKeyRequest { role, subject } = request.get_ref();
         let (key, secret) = self.keys.create(&caller, &Holder::parse(role, subject)?).await?;
         Ok(Response::new(ApiKey { key: Some(secret.expose().to_owned()), ..to_wire(key) }))
     }
 
     async fn list_keys(&self, request: Request<PageRequest>) -> Answer<ApiKeyList> {
-        Caller::of(&request, &[])?;
+        Caller::admin(&request)?;
         let page = Page::new(request.get_ref().limit, request.get_ref().cursor.as_deref())?;
         let mut keys = self.keys.list(&page).await?;
         let next_cursor = page.finish(&mut keys, |key| key.sequence);
@@ -95,13 +95,13 @@ impl keys_server::Keys for Api {
     }
 
     async fn revoke_key(&self, request: Request<RecordId>) -> Answer<Empty> {
-        let caller = Caller::of(&request, &[])?;
+        let caller = Caller::admin(&request)?;
         self.keys.revoke(&caller, &request.get_ref().id).await?;
         Ok(Response::new(Empty {}))
     }
 
     async fn rotate_signing_key(&self, request: Request<Empty>) -> Answer<Jwks> {
-        let caller = Caller::of(&request, &[])?;
+        let caller = Caller::admin(&request)?;
         self.tokens.rotate(&caller).await?;
         self.jwks().await
     }

@@ -10,6 +10,10 @@ use std::{
 
 use anyhow::{Context, ensure};
 use jiff::{ToSpan, civil::Date};
+use local::{
+    LocalStack,
+    up::{self, UpArgs},
+};
 use proto::disbursement::{BankFile, Run};
 use reqwest::StatusCode;
 use serde_json::json;
@@ -20,7 +24,6 @@ use crate::{
     output::{Format, Output, count, progress},
     samples,
     session::{Session, today},
-    up::{self, LocalStack, UpArgs},
 };
 
 /// Marks a data folder as a demo's, and holds the day on which its history starts.
@@ -71,7 +74,7 @@ fn claim(folder: &Path) -> anyhow::Result<Date> {
         stored => return stored.with_context(unusable)?.trim().parse().with_context(unusable),
     }
     ensure!(
-        !folder.join(up::ADMIN_KEY).exists(),
+        !folder.join(local::ADMIN_KEY).exists(),
         "{place} holds a stack that is not a demo: give the demo another --data-dir"
     );
     let first_day = samples::first_day(today());

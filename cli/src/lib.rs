@@ -6,8 +6,8 @@ mod demo;
 pub mod help;
 mod output;
 pub mod samples;
+mod serve;
 mod session;
-pub mod up;
 
 use std::{
     io::Write,
@@ -17,6 +17,7 @@ use std::{
 
 use clap::{CommandFactory, FromArgMatches};
 use clap_complete::Shell;
+use local::up;
 use serde::Serialize;
 use serde_json::json;
 
@@ -63,9 +64,9 @@ enum Command {
     },
     /// Runs one of the five programs on its own
     #[command(subcommand)]
-    Serve(Box<up::Program>),
+    Serve(Box<serve::Program>),
     /// Succeeds if a program is healthy, for a container's health check
-    Probe(up::ProbeArgs),
+    Probe(serve::ProbeArgs),
 }
 
 #[derive(Default, Serialize)]
@@ -96,7 +97,7 @@ impl Cli {
             (_, true) => Format::Csv,
             _ => Format::Table,
         });
-        let folder = |name| connection.data_dir.clone().unwrap_or(up::default_data_dir(name));
+        let folder = |name| connection.data_dir.clone().unwrap_or(local::default_data_dir(name));
         match command {
             Command::Client(command) => {
                 return block_on(command.run(&mut Session { api: connection.open()?, out }));

@@ -51,10 +51,17 @@ impl Posting {
             .map(|(kind, name, change)| payment::Leg {
                 account_id: format!("{kind}:{name}"),
                 change,
+                ..Default::default()
             })
             .collect();
         let currency = self.currency.to_string();
-        payment::Posting { key: self.key, currency, message: self.message, legs }
+        payment::Posting {
+            key: self.key,
+            currency,
+            message: self.message,
+            legs,
+            ..Default::default()
+        }
     }
 }
 

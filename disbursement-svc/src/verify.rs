@@ -84,7 +84,7 @@ impl Books for App {
     }
 
     async fn repost(&self, request: Request<Empty>) -> Result<Response<Reposted>, Status> {
-        let caller = Caller::of(&request, &[])?;
+        let caller = Caller::admin(&request)?;
         Ok(Response::new(repost::repost(self, &caller).await?))
     }
 }

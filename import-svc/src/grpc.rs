@@ -115,7 +115,7 @@ impl Imports for Api {
     }
 
     async fn void_import(&self, request: Request<RecordId>) -> Answer<Import> {
-        let caller = Caller::of(&request, &[])?;
+        let caller = Caller::admin(&request)?;
         let (import, disbursement) = (self.named(&request).await?, self.jobs.disbursement.clone());
         Ok(Response::new(imports::void(&self.pool, disbursement, &caller, &import).await?.into()))
     }

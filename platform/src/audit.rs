@@ -47,7 +47,7 @@ impl AuditLog for Log {
         &self,
         request: Request<ListAuditEntriesRequest>,
     ) -> Result<Response<AuditEntryList>, Status> {
-        Caller::of(&request, &[])?;
+        Caller::admin(&request)?;
         let ListAuditEntriesRequest { after, limit } = request.into_inner();
         let rows: Vec<Row> = sqlx::query_as(
             "select sequence, at, actor, actor_key_id, action, subject, detail, trace_id

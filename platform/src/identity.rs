@@ -85,6 +85,11 @@ impl Caller {
         Self::verified(request)?.in_role(roles)
     }
 
+    /// The caller that the server verified, if it is an admin.
+    pub fn admin<T>(request: &tonic::Request<T>) -> Result<Arc<Self>, Refusal> {
+        Self::of(request, &[])
+    }
+
     /// As `of`, for a pass that came inside a message.
     pub fn of_pass(passes: &Passes, pass: &str, roles: &[Role]) -> Result<Arc<Self>, Refusal> {
         passes.verify(pass, Timestamp::now()).ok_or_else(no_identity)?.in_role(roles)

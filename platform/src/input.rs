@@ -93,6 +93,11 @@ pub fn date_or_time(field: &str, value: &str) -> Result<Date, Refusal> {
     }
 }
 
+/// The date in UTC, which is what every day in Remit is.
+pub fn today() -> Date {
+    utc_date(Timestamp::now())
+}
+
 pub fn utc_date(time: Timestamp) -> Date {
     TimeZone::UTC.to_datetime(time).date()
 }

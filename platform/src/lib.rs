@@ -9,7 +9,6 @@ pub mod grpc;
 pub mod health;
 pub mod identity;
 pub mod input;
-pub mod local;
 pub mod page;
 pub mod process;
 pub mod secret;

@@ -1,10 +1,7 @@
 use std::process::{Command, Stdio};
 
-use platform::{
-    db,
-    local::{Child, Cluster},
-    secret::Secret,
-};
+use local::{Child, Cluster};
+use platform::{db, secret::Secret};
 use sqlx::PgPool;
 use tokio::sync::OnceCell;
 use uuid::Uuid;

@@ -1,9 +1,9 @@
 use std::{fs, process::Command, time::Duration};
 
+use local::{Child, free_address};
 use platform::{
     grpc::Upstream,
     identity::{Caller, Passes, Role},
-    local::{Child, free_address},
 };
 use tempfile::NamedTempFile;
 

@@ -5,6 +5,7 @@ use std::{
     time::Duration,
 };
 
+use local::{Child, free_address};
 use nix::{
     sys::signal::{Signal, kill},
     unistd::Pid,
@@ -13,7 +14,6 @@ use platform::{
     db,
     grpc::Upstream,
     identity::{Caller, Passes},
-    local::{Child, free_address},
 };
 use serde_json::{Value, json};
 use sqlx::PgPool;

@@ -6,7 +6,7 @@ use std::{
 };
 
 use anyhow::{Context, ensure};
-use platform::local::postgres_binaries;
+use local::postgres_binaries;
 use remit::samples::Sample;
 use sqlx::{AssertSqlSafe, Connection, Executor, PgConnection};
 use tokio::{io::AsyncWriteExt, process::Command};

@@ -7,7 +7,7 @@ use platform::secret::Secret;
 use url::Url;
 
 use super::Api;
-use crate::up::LocalStack;
+use local::LocalStack;
 
 #[derive(Debug, clap::Args)]
 pub struct Connection {

@@ -87,7 +87,7 @@ impl BankFiles for App {
     }
 
     async fn cancel_bank_file(&self, request: Request<CancelBankFileRequest>) -> Answer<BankFile> {
-        let caller = Caller::of(&request, &[])?;
+        let caller = Caller::admin(&request)?;
         let request = request.into_inner();
         let file = settle::cancel(self, &caller, &request.id, request.confirm()).await?;
         Ok(Response::new(file.into()))

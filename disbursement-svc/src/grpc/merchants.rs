@@ -76,7 +76,7 @@ impl Merchants for App {
     }
 
     async fn create_plan(&self, request: Request<CreatePlanRequest>) -> Reply<Plan> {
-        let caller = Caller::of(&request, &[])?;
+        let caller = Caller::admin(&request)?;
         Ok(Response::new(plan::create(self, &caller, request.into_inner()).await?))
     }
 

@@ -1,11 +1,11 @@
 //! A real disbursement-svc on a database of its own, and short ways to talk to it.
 
 use jiff::civil::Date;
+use local::free_address;
 use money::{Currency, Money, Number};
 use platform::{
     grpc::Upstream,
     identity::{IMPORT_SVC, Role},
-    local::free_address,
 };
 use proto::{
     common::RecordId,

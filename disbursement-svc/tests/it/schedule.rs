@@ -5,7 +5,8 @@ use disbursement_svc::{
     schedule::{self, Schedule},
 };
 use jiff::civil::time;
-use platform::{events::Events, grpc::Upstream, local::free_address};
+use local::free_address;
+use platform::{events::Events, grpc::Upstream};
 use proto::disbursement::{ListRunsRequest, Run, runs_client::RunsClient};
 
 use crate::harness::Office;

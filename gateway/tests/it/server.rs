@@ -6,7 +6,7 @@ use std::{
     process::Command,
 };
 
-use platform::local::{Child, free_address};
+use local::{Child, free_address};
 use tempfile::TempDir;
 use testkit::{Client, eventually};
 

@@ -103,7 +103,7 @@ fn time_or_date(text: &str) -> Result<Timestamp> {
 #[tonic::async_trait]
 impl Conversion for ConversionApi {
     async fn put_rates(&self, request: Request<PutRatesRequest>) -> Reply<Rates> {
-        let (caller, now) = (Caller::of(&request, &[])?, now());
+        let (caller, now) = (Caller::admin(&request)?, now());
         let sheet = rate_sheet(request.into_inner(), now)?;
         let base = sheet.base;
         rates::put(&self.pool, &caller, sheet, now).await?;

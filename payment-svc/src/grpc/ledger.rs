@@ -46,7 +46,7 @@ impl LedgerApi {
         request: Request<FundsRequest>,
         direction: fn(Note, AccountId, Money) -> Instruction,
     ) -> Reply<Receipt> {
-        Caller::of(&request, &[])?;
+        Caller::admin(&request)?;
         let funds = request.into_inner();
         let note = Note::new(funds.request_id, funds.message)?;
         if account::is_reserved(&funds.account_id) {
@@ -78,7 +78,7 @@ impl Ledger for LedgerApi {
         &self,
         request: Request<CreateAccountRequest>,
     ) -> Reply<message::Account> {
-        Caller::of(&request, &[])?;
+        Caller::admin(&request)?;
         let id = AccountId::for_new_user(&request.get_ref().id)?;
         let currency = input::currency("currency", &request.get_ref().currency)?;
         let created = account::store::create(&self.pool, &id, currency).await?;
@@ -92,7 +92,7 @@ impl Ledger for LedgerApi {
     }
 
     async fn list_accounts(&self, request: Request<PageRequest>) -> Reply<AccountList> {
-        Caller::of(&request, &[])?;
+        Caller::admin(&request)?;
         let page = Page::new(request.get_ref().limit, request.get_ref().cursor.as_deref())?;
         let mut accounts = account::store::list(&self.pool, &page).await?;
         let next_cursor = page.finish(&mut accounts, |account| account.number);
@@ -146,7 +146,7 @@ impl Ledger for LedgerApi {
     }
 
     async fn reverse(&self, request: Request<ReverseRequest>) -> Reply<Receipt> {
-        Caller::of(&request, &[])?;
+        Caller::admin(&request)?;
         let ReverseRequest { request_id, transaction_id, message } = request.into_inner();
         let note = Note::new(request_id, message)?;
         let original = match transaction_id.parse() {

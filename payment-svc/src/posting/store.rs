@@ -62,7 +62,8 @@ async fn read(
 
 fn posting((key, currency, message, accounts, changes): Row) -> Posting {
     let legs = accounts.into_iter().flatten().zip(changes.into_iter().flatten());
-    let mut legs: Vec<Leg> = legs.map(|(account_id, change)| Leg { account_id, change }).collect();
+    let mut legs: Vec<Leg> =
+        legs.map(|(account_id, change)| Leg { account_id, change, ..Leg::default() }).collect();
     legs.sort_by(|a, b| a.account_id.cmp(&b.account_id));
-    Posting { key, currency, message, legs }
+    Posting { key, currency, message, legs, ..Posting::default() }
 }

@@ -197,8 +197,17 @@ pub fn history_of(id: &str) -> ListHistoryRequest {
 
 /// In EUR.
 pub fn posting(key: &str, legs: &[(&str, i64)]) -> Posting {
-    let legs = legs.iter().map(|&(id, change)| Leg { account_id: id.into(), change }).collect();
-    Posting { key: key.into(), currency: "EUR".into(), message: format!("for {key}"), legs }
+    let legs = legs
+        .iter()
+        .map(|&(id, change)| Leg { account_id: id.into(), change, ..Leg::default() })
+        .collect();
+    Posting {
+        key: key.into(),
+        currency: "EUR".into(),
+        message: format!("for {key}"),
+        legs,
+        ..Posting::default()
+    }
 }
 
 #[track_caller]

@@ -2,7 +2,7 @@
 
 use std::{collections::HashSet, process::Command};
 
-use platform::local::free_address;
+use local::free_address;
 
 /// Chosen blindly, two sets of this size would share about twelve ports.
 const PORTS: usize = 500;

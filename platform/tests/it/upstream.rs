@@ -6,7 +6,8 @@ use std::{
     },
 };
 
-use platform::{grpc::Upstream, local::free_address};
+use local::free_address;
+use platform::grpc::Upstream;
 use testkit::eventually;
 use tokio::task::JoinHandle;
 use tokio_util::sync::CancellationToken;

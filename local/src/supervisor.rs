@@ -10,17 +10,17 @@ use anyhow::Context;
 use futures::future::join_all;
 use platform::{
     identity::{AUTH_SVC, DISBURSEMENT_SVC, IMPORT_SVC, PAYMENT_SVC},
-    local::{Child, Cluster, free_address},
     process::DRAIN_TIMEOUT,
     secret::Secret,
 };
 use serde_json::json;
 
-use super::{
-    LocalStack, UpArgs,
+use crate::{
+    Child, Cluster, LocalStack,
     data_dir::{ADMIN_KEY, DataDir, STACK_FILE},
-    program::gateway_url,
+    free_address,
     replica::{GATEWAY, Replica},
+    up::UpArgs,
 };
 
 const POSTGRES: &str = "postgres";
@@ -184,4 +184,9 @@ async fn patiently<T>(mut attempt: impl AsyncFnMut() -> anyhow::Result<T>) -> an
         tokio::time::sleep(WATCH_EVERY).await;
     }
     attempt().await
+}
+
+pub fn gateway_url(address: SocketAddr, tls_cert: Option<&str>) -> String {
+    let scheme = if tls_cert.is_some_and(|path| !path.is_empty()) { "https" } else { "http" };
+    format!("{scheme}://{address}")
 }

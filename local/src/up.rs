@@ -1,20 +1,11 @@
 //! `remit up`: a whole stack on this machine, in the foreground.
 
-mod data_dir;
-mod local_stack;
-mod program;
-mod replica;
-mod supervisor;
-
 use std::{num::NonZeroU8, path::PathBuf};
 
 use clap::builder::BoolishValueParser;
-pub use data_dir::{ADMIN_KEY, default_data_dir};
-pub use local_stack::LocalStack;
 use platform::secret::Secret;
-pub use program::{ProbeArgs, Program};
 
-use self::{data_dir::DataDir, supervisor::Supervisor};
+use crate::{ADMIN_KEY, LocalStack, data_dir::DataDir, supervisor::Supervisor};
 
 #[derive(Debug, Clone, clap::Args)]
 pub struct UpArgs {

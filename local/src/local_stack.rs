@@ -8,7 +8,7 @@ use std::{
 use anyhow::{Context, bail, ensure};
 use platform::secret::Secret;
 
-use super::data_dir::{ADMIN_KEY, STACK_FILE, is_running, running_links};
+use crate::data_dir::{ADMIN_KEY, STACK_FILE, is_running, running_links};
 
 #[derive(Debug, Clone)]
 pub struct LocalStack {

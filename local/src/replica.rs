@@ -10,14 +10,10 @@ use std::{
 };
 
 use anyhow::{Context, bail};
-use platform::{
-    grpc::Upstream,
-    local::{Child, free_address},
-    secret::Secret,
-};
+use platform::{grpc::Upstream, secret::Secret};
 use serde_json::{Value, json};
 
-use super::data_dir::DataDir;
+use crate::{Child, data_dir::DataDir, free_address};
 
 pub(super) const GATEWAY: &str = "gateway";
 /// Keeps a program that cannot start from spinning.

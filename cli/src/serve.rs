@@ -6,6 +6,7 @@ use std::{
 };
 
 use anyhow::ensure;
+use local::gateway_url;
 use platform::grpc::Upstream;
 
 const PROBE_TIMEOUT: Duration = Duration::from_secs(4);
@@ -68,9 +69,4 @@ impl ProbeArgs {
         client.timeout(PROBE_TIMEOUT).build()?.get(url).send().await?.error_for_status()?;
         Ok(())
     }
-}
-
-pub(super) fn gateway_url(address: SocketAddr, tls_cert: Option<&str>) -> String {
-    let scheme = if tls_cert.is_some_and(|path| !path.is_empty()) { "https" } else { "http" };
-    format!("{scheme}://{address}")
 }

@@ -1,14 +1,9 @@
-//! Running Postgres and services on this machine, for `remit up` and for tests.
-
-mod child;
-mod postgres;
+//! Free ports on loopback.
 
 use std::net::{Ipv4Addr, SocketAddr, TcpListener, UdpSocket};
 
 use anyhow::Context;
-pub use child::Child;
 use parking_lot::Mutex;
-pub use postgres::{Cluster, postgres_binaries};
 
 /// A loopback address that nothing listens on. It lies below the ports that outgoing connections
 /// get, so it stays free while its service starts or restarts.

@@ -5,7 +5,7 @@ use std::{fs, path::Path, process::Command};
 use fantoccini::{Client, ClientBuilder, Locator, elements::Element};
 use hyper_util::client::legacy::connect::HttpConnector;
 use jiff::Timestamp;
-use platform::local::{Child, free_address};
+use local::{Child, free_address};
 use serde_json::json;
 use sha2::{Digest, Sha256};
 use testkit::eventually;

@@ -15,10 +15,10 @@ use std::{
 
 use anyhow::{Context, bail, ensure};
 use nix::unistd::{Uid, User};
+use platform::secret::Secret;
 use sqlx::{AssertSqlSafe, Connection, PgConnection};
 
-use super::{Child, free_address};
-use crate::secret::Secret;
+use crate::{Child, free_address};
 
 const OLDEST_VERSION: u32 = 15;
 /// Where packages put a folder for each version.

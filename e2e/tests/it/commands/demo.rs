@@ -1,6 +1,6 @@
 use std::time::Duration;
 
-use platform::local::Child;
+use local::Child;
 use serde_json::Value;
 use testkit::eventually;
 

@@ -10,7 +10,7 @@ mod up;
 
 use testkit::Stack;
 
-pub const REMIT: &str = env!("CARGO_BIN_EXE_remit");
+pub const REMIT: &str = env!("CARGO_BIN_EXE_remit-under-test");
 
 /// A new stack. `args` are added to `remit up`'s.
 pub async fn stack(args: &[&str]) -> Stack {

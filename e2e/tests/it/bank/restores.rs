@@ -2,7 +2,7 @@
 
 use std::{path::PathBuf, process::Command};
 
-use platform::local::postgres_binaries;
+use local::postgres_binaries;
 use serde_json::{Value, json};
 use testkit::eventually;
 

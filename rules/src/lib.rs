@@ -1,0 +1,1 @@
+//! The payout rules, as plain functions over plain types.
