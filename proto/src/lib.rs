@@ -1,9 +1,12 @@
 //! The gRPC contract. Public messages also have a JSON form under the same field names, which the
 //! gateway serves and the `remit` command reads.
 
+pub mod rpc;
+pub mod schema;
+
 pub use remit::{
     auth::v1 as auth, common::v1 as common, disbursement::v1 as disbursement,
-    imports::v1 as imports, payment::v1 as payment,
+    gateway::v1 as gateway, imports::v1 as imports, payment::v1 as payment,
 };
 
 /// The encoded `FileDescriptorSet`, for gRPC reflection.
@@ -25,6 +28,7 @@ mod remit {
         auth = "remit.auth.v1",
         common = "remit.common.v1",
         disbursement = "remit.disbursement.v1",
+        gateway = "remit.gateway.v1",
         imports = "remit.imports.v1",
         payment = "remit.payment.v1"
     );
