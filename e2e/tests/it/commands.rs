@@ -7,7 +7,7 @@ mod manual;
 mod payouts;
 mod samples;
 
-use std::{path::Path, process::Command};
+use std::process::Command;
 
 use serde_json::Value;
 use tempfile::TempDir;
@@ -49,13 +49,16 @@ impl Ran {
 /// A bash in an empty folder, with `remit` on its path and at most one stack to find.
 struct Shell {
     folder: TempDir,
+    /// Holds the program under test, by the name `remit`.
+    programs: TempDir,
     stacks: std::path::PathBuf,
 }
 
 impl Shell {
     fn alone() -> Self {
-        let folder = tempfile::tempdir().unwrap();
-        Self { stacks: folder.path().to_owned(), folder }
+        let (folder, programs) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
+        std::os::unix::fs::symlink(REMIT, programs.path().join("remit")).unwrap();
+        Self { stacks: folder.path().to_owned(), folder, programs }
     }
 
     fn beside(stack: &Stack) -> Self {
@@ -63,7 +66,7 @@ impl Shell {
     }
 
     fn command(&self, script: &str) -> Command {
-        let programs = Path::new(REMIT).parent().unwrap().display();
+        let programs = self.programs.path().display();
         let mut bash = Command::new("bash");
         bash.args(["-o", "pipefail", "-c", script]).current_dir(&self.folder).env_clear();
         bash.envs(std::env::vars().filter(|(name, _)| name == "REMIT_POSTGRES_BIN"));

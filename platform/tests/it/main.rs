@@ -4,6 +4,5 @@ mod database;
 mod health;
 mod identity;
 mod input;
-mod ports;
 mod upstream;
 mod webhooks;

@@ -1,5 +1,7 @@
 //! Stacks that start together never choose the same port.
 
+#![allow(clippy::unwrap_used)]
+
 use std::{collections::HashSet, process::Command};
 
 use local::free_address;
