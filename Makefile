@@ -1,5 +1,5 @@
 .DEFAULT_GOAL := help
-.PHONY: help deps all build demo test lint bench dist
+.PHONY: help deps all build demo test lint bench upgrade-drill dist
 
 # One set of features for every release build, so that each reuses the last one's dependencies.
 RELEASE := cargo build --release --locked --workspace
@@ -40,6 +40,10 @@ lint: ## Check formatting, clippy and the shell scripts
 bench: deps ## Measure the stack against plain SQL; ARGS="--help" lists the options
 	$(RELEASE) --bin remit --bin remit-bench
 	$(TARGET)/release/remit-bench --remit $(REMIT) $(ARGS)
+
+upgrade-drill: deps build ## Drill: upgrade from the program FROM=path, with its replicas left running
+	e2e/release/drill "$(FROM)" $(REMIT)
+	e2e/release/time-upgrade "$(FROM)" $(REMIT) $(TARGET)/format-1-data
 
 dist: build ## Pack the binary and the manual into dist/
 	rm -rf dist/$(ARCHIVE) && mkdir -p dist/$(ARCHIVE)

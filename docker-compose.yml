@@ -33,6 +33,12 @@ x-process: &process
   REMIT_THREADS:
   REMIT_METRICS_LISTEN: 0.0.0.0:9100
   OTEL_EXPORTER_OTLP_ENDPOINT:
+  OTEL_EXPORTER_OTLP_TRACES_ENDPOINT:
+  OTEL_EXPORTER_OTLP_HEADERS:
+  OTEL_TRACES_SAMPLER:
+  OTEL_TRACES_SAMPLER_ARG:
+  OTEL_RESOURCE_ATTRIBUTES:
+  OTEL_SDK_DISABLED:
 
 # The gateway never gets the service secret, so it cannot make up an identity.
 x-service: &service
@@ -40,6 +46,10 @@ x-service: &service
   REMIT_LISTEN: 0.0.0.0:50051
   REMIT_SERVICE_SECRET: ${REMIT_SERVICE_SECRET:?run deploy/stack secrets first}
   REMIT_DATABASE_CONNECTIONS:
+
+# From Postgres 18 on, the image keeps its data elsewhere unless it is told.
+x-data-folder: &data-folder
+  PGDATA: /var/lib/postgresql/data
 
 x-database: &database
   <<: *container
@@ -133,6 +143,7 @@ services:
     <<: *database
     volumes: ["auth-data:/var/lib/postgresql/data"]
     environment:
+      <<: *data-folder
       POSTGRES_USER: auth
       POSTGRES_PASSWORD: ${REMIT_AUTH_DB_PASSWORD}
 
@@ -140,6 +151,7 @@ services:
     <<: *database
     volumes: ["payment-data:/var/lib/postgresql/data"]
     environment:
+      <<: *data-folder
       POSTGRES_USER: payment
       POSTGRES_PASSWORD: ${REMIT_PAYMENT_DB_PASSWORD}
 
@@ -147,6 +159,7 @@ services:
     <<: *database
     volumes: ["disbursement-data:/var/lib/postgresql/data"]
     environment:
+      <<: *data-folder
       POSTGRES_USER: disbursement
       POSTGRES_PASSWORD: ${REMIT_DISBURSEMENT_DB_PASSWORD}
 
@@ -154,6 +167,7 @@ services:
     <<: *database
     volumes: ["import-data:/var/lib/postgresql/data"]
     environment:
+      <<: *data-folder
       POSTGRES_USER: import
       POSTGRES_PASSWORD: ${REMIT_IMPORT_DB_PASSWORD}
 

@@ -19,7 +19,7 @@ down: ## Stop the containers and keep their data
 logs: ## Follow the containers' logs (SERVICE=gateway for one)
 	@deploy/stack compose logs --follow --tail 100 $(SERVICE)
 
-restart: ## Rebuild and replace the four services with no downtime
+restart: ## Rebuild and replace the four services, one at a time
 	@deploy/stack roll
 
 backup: ## Dump the four databases into backups/ (or TO=folder)

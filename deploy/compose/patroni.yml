@@ -9,6 +9,7 @@ x-node: &node
   dns_opt: ["timeout:1", "attempts:1"]
   networks: [private]
 
+# Uncompacted, etcd fills up within weeks, and then no standby can be promoted.
 x-etcd: &etcd
   <<: *node
   command:
@@ -16,6 +17,7 @@ x-etcd: &etcd
     - -c
     - >-
       exec etcd --name=$$HOSTNAME --data-dir=/data/etcd
+      --auto-compaction-mode=periodic --auto-compaction-retention=1h
       --listen-client-urls=http://0.0.0.0:2379 --advertise-client-urls=http://$$HOSTNAME:2379
       --listen-peer-urls=http://0.0.0.0:2380 --initial-advertise-peer-urls=http://$$HOSTNAME:2380
       --initial-cluster=etcd1=http://etcd1:2380,etcd2=http://etcd2:2380,etcd3=http://etcd3:2380

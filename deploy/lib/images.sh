@@ -67,6 +67,8 @@ package_binary() {
     say "Building $2 from $1"
     mkdir "$WORK/context"
     cp "$1" "$WORK/context/remit"
+    cp "${SSL_CERT_FILE:-/etc/ssl/certs/ca-certificates.crt}" "$WORK/context/ca-certificates.crt" ||
+        fail "the image needs this host's CA certificates: name their file in SSL_CERT_FILE"
     cp deploy/local/remit.Dockerfile "$WORK/context/Dockerfile"
     quietly docker build --tag remit-runtime --target runtime --build-arg BASE_IMAGE - <Dockerfile
     quietly docker build --tag "$2" --build-arg RUNTIME_IMAGE=remit-runtime "$WORK/context"

@@ -39,7 +39,17 @@ pub(crate) struct Log {
     pub pool: PgPool,
 }
 
-type Row = (i64, Sql<Timestamp>, String, String, String, String, String, String);
+#[derive(sqlx::FromRow)]
+struct Row {
+    sequence: i64,
+    at: Sql<Timestamp>,
+    actor: String,
+    actor_key_id: String,
+    action: String,
+    subject: String,
+    detail: String,
+    trace_id: String,
+}
 
 #[tonic::async_trait]
 impl AuditLog for Log {
@@ -58,21 +68,17 @@ impl AuditLog for Log {
         .fetch_all(&self.pool)
         .await
         .map_err(Error::from)?;
-        let entry =
-            |(sequence, at, actor, actor_key_id, action, subject, detail, trace_id): Row| {
-                let (service, at) = (self.service.to_owned(), at.to_string());
-                AuditEntry {
-                    sequence,
-                    service,
-                    at,
-                    actor,
-                    actor_key_id,
-                    action,
-                    subject,
-                    detail,
-                    trace_id,
-                }
-            };
+        let entry = |row: Row| AuditEntry {
+            sequence: row.sequence,
+            service: self.service.to_owned(),
+            at: row.at.to_string(),
+            actor: row.actor,
+            actor_key_id: row.actor_key_id,
+            action: row.action,
+            subject: row.subject,
+            detail: row.detail,
+            trace_id: row.trace_id,
+        };
         let data = rows.into_iter().map(entry).collect();
         Ok(Response::new(AuditEntryList { data, next_cursor: None }))
     }

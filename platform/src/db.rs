@@ -1,72 +1,24 @@
 //! The connection pool, migrations, and Postgres forms of the types that sqlx does not know.
 
-use std::{fmt, ops::Deref, time::Duration};
+mod format;
+mod migrate;
+mod pool;
 
-use backon::{ConstantBuilder, Retryable};
+use std::{fmt, ops::Deref};
+
+pub use format::FORMAT;
+pub(crate) use format::until_too_new;
 use jiff::{SignedDuration, Timestamp, civil::Date};
+pub use migrate::migrate;
 use money::Currency;
+pub use pool::pool;
+pub(crate) use pool::require_writable;
 use sqlx::{
-    Connection, Decode, Encode, PgConnection, PgPool, Postgres, Type,
+    Decode, Encode, Postgres, Type,
     encode::IsNull,
     error::BoxDynError,
-    migrate::Migrator,
-    postgres::{
-        PgArgumentBuffer, PgConnectOptions, PgHasArrayType, PgPoolOptions, PgTypeInfo, PgValueRef,
-    },
+    postgres::{PgArgumentBuffer, PgHasArrayType, PgTypeInfo, PgValueRef},
 };
-
-use crate::{Error, Result};
-
-/// How long a request waits for a connection before it is told to try again.
-const ACQUIRE_TIMEOUT: Duration = Duration::from_secs(5);
-/// A connection idle for longer is pinged before use. A busy one is spared that round trip.
-const PING_AFTER: Duration = Duration::from_secs(1);
-const PING_TIMEOUT: Duration = Duration::from_secs(2);
-const START_ATTEMPTS: usize = 120;
-
-/// Postgres then ends the session of a client that was cut off, and so frees its locks, in 15 s.
-const SESSION: &str = "set timezone = 'UTC'; set jit = off; set tcp_keepalives_idle = 5; \
-    set tcp_keepalives_interval = 2; set tcp_keepalives_count = 5; set tcp_user_timeout = 15000";
-
-pub fn pool(url: &str, connections: u32) -> Result<PgPool> {
-    // The name lets `health` count this pool's sessions.
-    let name = format!("remit {}", uuid::Uuid::new_v4());
-    let options = url.parse::<PgConnectOptions>()?.application_name(&name);
-    Ok(PgPoolOptions::new()
-        .max_connections(connections)
-        .acquire_timeout(ACQUIRE_TIMEOUT)
-        .test_before_acquire(false)
-        .after_connect(|connection, _| {
-            Box::pin(async move { sqlx::Executor::execute(connection, SESSION).await.map(drop) })
-        })
-        .before_acquire(|connection, state| {
-            Box::pin(async move {
-                if state.idle_for > PING_AFTER {
-                    let ping = tokio::time::timeout(PING_TIMEOUT, connection.ping()).await;
-                    ping.map_err(std::io::Error::from)??;
-                }
-                Ok(true)
-            })
-        })
-        .connect_lazy_with(options))
-}
-
-/// Waits up to a minute for the database, then applies the shared migrations and the service's.
-/// sqlx holds an advisory lock meanwhile, so replicas may start together.
-pub async fn migrate(url: &str, own: &Migrator) -> Result<()> {
-    let options: PgConnectOptions = url.parse()?;
-    let pace = ConstantBuilder::new().with_delay(Duration::from_millis(500));
-    let mut connection = (|| PgConnection::connect_with(&options))
-        .retry(pace.with_max_times(START_ATTEMPTS))
-        .notify(|error, _| tracing::warn!(%error, "waiting for the database"))
-        .await?;
-    let mut shared = sqlx::migrate!();
-    shared.dangerous_set_table_name("_platform_migrations");
-    for migrator in [&shared, own] {
-        migrator.run_direct(None, &mut connection, false).await.map_err(Error::internal)?;
-    }
-    Ok(connection.close().await?)
-}
 
 /// Binds or reads a `Date`, `Timestamp` or `Currency`. In a `FromRow` struct, mark a bare field
 /// `#[sqlx(try_from = "Sql<Date>")]`.

@@ -13,6 +13,7 @@ const REPLAYED: &str = "replayed";
 pub enum Error {
     #[error(transparent)]
     Refused(#[from] Refusal),
+    #[cfg(feature = "service")]
     #[error("database: {0}")]
     Database(#[from] sqlx::Error),
     /// A call to another service, or a stream from a caller, failed.
@@ -98,6 +99,7 @@ impl Error {
     pub fn into_refusal(self) -> Refusal {
         let down = match self {
             Self::Refused(refusal) => return refusal,
+            #[cfg(feature = "service")]
             Self::Database(ref error) if is_transient(error) => "the database",
             Self::Remote(_) => "a service that this one needs",
             _ => {
@@ -118,6 +120,7 @@ impl From<Error> for Status {
 }
 
 /// Whether the same work may succeed later. The classes are in Postgres's appendix A.
+#[cfg(feature = "service")]
 fn is_transient(error: &sqlx::Error) -> bool {
     use sqlx::Error::{Database, Io, PoolClosed, PoolTimedOut, Protocol, Tls, WorkerCrashed};
     const STATES: [&str; 7] = ["08", "25006", "25P03", "40", "53", "55P03", "57"];

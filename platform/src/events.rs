@@ -54,10 +54,10 @@ impl Events {
         let Some(url) = settings.webhook_url.as_ref().filter(|url| !url.expose().is_empty()) else {
             return Ok(Self::default());
         };
-        let courier = Courier::new(service.pool.clone(), url, settings.webhook_secret.as_ref())?;
+        let sender = Sender::new(service.pool.clone(), url, settings.webhook_secret.as_ref())?;
         service.spawn(async move {
             loop {
-                match courier.deliver_due().await {
+                match sender.deliver_due().await {
                     Ok(true) => continue,
                     Ok(false) => {}
                     Err(error) => tracing::warn!(%error, "webhook events could not be read"),
@@ -90,14 +90,14 @@ impl Events {
     }
 }
 
-struct Courier {
+struct Sender {
     pool: PgPool,
     client: reqwest::Client,
     url: Url,
     signer: Hmac<Sha256>,
 }
 
-impl Courier {
+impl Sender {
     fn new(pool: PgPool, url: &Secret, secret: Option<&Secret>) -> Result<Self> {
         let url =
             Url::parse(url.expose()).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
@@ -160,7 +160,8 @@ impl Courier {
     }
 
     async fn send(&self, id: Uuid, body: String) -> Result<(), String> {
-        let (id, now) = (format!("msg_{}", id.simple()), Timestamp::now().as_second());
+        let id = format!("msg_{}", id.simple());
+        let now = Timestamp::now().as_second();
         let signature = self.signer.clone().chain_update(format!("{id}.{now}.{body}")).finalize();
         let response = self
             .client
@@ -176,6 +177,9 @@ impl Courier {
             // The URL may hold a secret.
             .map_err(|error| format!("{:#}", anyhow::Error::from(error.without_url())))?;
         let status = response.status();
-        status.is_success().then_some(()).ok_or_else(|| format!("the receiver answered {status}"))
+        if !status.is_success() {
+            return Err(format!("the receiver answered {status}"));
+        }
+        Ok(())
     }
 }

@@ -6,12 +6,15 @@ use std::time::Duration;
 use sqlx::{Connection, PgConnection, PgPool};
 use tokio::time::{sleep, timeout};
 
-/// How often a service looks. It then gives up on a hung connection after 20 seconds.
-pub const LOOK_EVERY: Duration = Duration::from_millis(500);
-const LOOKS_UNTIL_HUNG: u32 = 40;
-const LOOK_TIMEOUT: Duration = Duration::from_secs(3);
+use crate::db;
 
-/// Reports whether the database answers, and returns if a pooled connection hangs.
+/// A service then gives up on a hung connection after 20 seconds.
+pub const CHECK_EVERY: Duration = Duration::from_millis(500);
+/// How many checks in a row must miss a session before its connection counts as hung.
+pub const CHECKS_UNTIL_HUNG: u32 = 40;
+const CHECK_TIMEOUT: Duration = Duration::from_secs(3);
+
+/// Reports whether the database can be written to, and returns if a pooled connection hangs.
 ///
 /// sqlx sets no TCP keepalive, so a query whose session ended unheard, as across a network cut or
 /// with a host that lost power, waits for good, and so does the worker that sent it. It shows as a
@@ -21,40 +24,61 @@ pub async fn watch<Report: Future<Output = ()>>(
     every: Duration,
     report: impl Fn(bool) -> Report,
 ) {
-    let (mut own, mut looks_short) = (None, 0);
-    while looks_short < LOOKS_UNTIL_HUNG {
-        let held = pool.size();
-        let sessions = timeout(LOOK_TIMEOUT, count_sessions(pool, &mut own)).await;
+    let mut own_connection = None;
+    let mut misses = 0;
+    while misses < CHECKS_UNTIL_HUNG {
+        let size_before = pool.size();
+        let sessions = timeout(CHECK_TIMEOUT, count_sessions(pool, &mut own_connection)).await;
         let sessions = sessions.ok().and_then(Result::ok);
         report(sessions.is_some()).await;
-        if sessions.is_some_and(|sessions| sessions < held.min(pool.size()).into()) {
-            looks_short += 1;
+
+        let connections = i64::from(size_before.min(pool.size()));
+        let misses_a_session = sessions.is_some_and(|sessions| sessions < connections);
+        // The pool's size also counts connections that it is still trying to open.
+        if misses_a_session && takes_more_connections(pool).await {
+            misses += 1;
             drop_dead_idle(pool).await;
         } else {
-            looks_short = 0;
+            misses = 0;
         }
         sleep(every).await;
     }
 }
 
-/// The connection is kept only if it answered.
-async fn count_sessions(pool: &PgPool, own: &mut Option<PgConnection>) -> sqlx::Result<i64> {
-    let options = pool.connect_options();
-    let mut connection = match own.take() {
+async fn connect_beside(pool: &PgPool) -> sqlx::Result<PgConnection> {
+    let options = (*pool.connect_options()).clone().application_name("remit");
+    PgConnection::connect_with(&options).await
+}
+
+/// `own_connection` is kept only if it answered, from a server that can be written to.
+async fn count_sessions(
+    pool: &PgPool,
+    own_connection: &mut Option<PgConnection>,
+) -> sqlx::Result<i64> {
+    let mut connection = match own_connection.take() {
         Some(connection) => connection,
-        None => PgConnection::connect_with(&(*options).clone().application_name("remit")).await?,
+        None => connect_beside(pool).await?,
     };
+    db::require_writable(&mut connection).await?;
+    let options = pool.connect_options();
     let sessions =
         sqlx::query_scalar("select count(*) from pg_stat_activity where application_name = $1")
             .bind(options.get_application_name())
             .fetch_one(&mut connection)
             .await?;
-    *own = Some(connection);
+    *own_connection = Some(connection);
     Ok(sessions)
+}
+
+async fn takes_more_connections(pool: &PgPool) -> bool {
+    match timeout(CHECK_TIMEOUT, connect_beside(pool)).await {
+        Ok(Ok(connection)) => connection.close().await.is_ok(),
+        Ok(Err(_)) | Err(_) => false,
+    }
 }
 
 /// An idle connection without a session holds nobody up. The pool drops one when it next tests it.
 async fn drop_dead_idle(pool: &PgPool) {
-    let each = (0..pool.num_idle()).map(|_| timeout(LOOK_TIMEOUT, pool.acquire()));
+    let each = (0..pool.num_idle()).map(|_| timeout(CHECK_TIMEOUT, pool.acquire()));
     futures::future::join_all(each).await;
 }

@@ -2,6 +2,7 @@
 
 use std::{net::SocketAddr, num::NonZeroUsize, time::Duration};
 
+use futures::future::LocalBoxFuture;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio_util::sync::CancellationToken;
 
@@ -22,6 +23,9 @@ pub struct ProcessSettings {
     /// Sends traces to this OTLP/HTTP collector, such as http://jaeger:4318
     #[arg(long, env = "OTEL_EXPORTER_OTLP_ENDPOINT", hide_env_values = true)]
     pub otlp_endpoint: Option<String>,
+    /// The full URL for traces, where it is not the collector's /v1/traces
+    #[arg(long, env = "OTEL_EXPORTER_OTLP_TRACES_ENDPOINT", hide_env_values = true)]
+    pub otlp_traces_endpoint: Option<String>,
     /// Threads that serve requests [default: half the cores]
     #[arg(long, env = "REMIT_THREADS")]
     pub threads: Option<NonZeroUsize>,
@@ -32,6 +36,14 @@ pub fn run<Main: Future<Output = anyhow::Result<()>>>(
     name: &'static str,
     settings: &ProcessSettings,
     main: impl FnOnce(CancellationToken) -> Main,
+) -> anyhow::Result<()> {
+    run_boxed(name, settings, Box::pin(async { main(stop_signal()?).await }))
+}
+
+fn run_boxed(
+    name: &'static str,
+    settings: &ProcessSettings,
+    main: LocalBoxFuture<'_, anyhow::Result<()>>,
 ) -> anyhow::Result<()> {
     use_ring_for_tls();
     let _telemetry = telemetry::start(name, settings)?;
@@ -46,7 +58,7 @@ pub fn run<Main: Future<Output = anyhow::Result<()>>>(
         if let Some(address) = settings.metrics_listen {
             telemetry::metrics::serve(address).await?;
         }
-        main(stop_signal()?).await
+        main.await
     });
     runtime.shutdown_timeout(Duration::from_secs(1));
     outcome
@@ -65,7 +77,8 @@ fn release_freed_memory() {
 pub fn stop_signal() -> std::io::Result<CancellationToken> {
     let stop = CancellationToken::new();
     for kind in [SignalKind::interrupt(), SignalKind::terminate()] {
-        let (mut signals, stop) = (signal(kind)?, stop.clone());
+        let mut signals = signal(kind)?;
+        let stop = stop.clone();
         tokio::spawn(async move {
             signals.recv().await;
             stop.cancel();

@@ -1,8 +1,13 @@
 //! A gRPC service over its own database: start, background work, health and draining.
 
+mod middleware;
+mod reflection;
+
 use std::net::SocketAddr;
 
 use anyhow::Context;
+use futures::future::BoxFuture;
+use middleware::Middleware;
 use proto::common::audit_log_server::AuditLogServer;
 use sqlx::{PgPool, migrate::Migrator};
 use tokio_util::sync::CancellationToken;
@@ -20,6 +25,8 @@ use crate::{
     process::{DRAIN_TIMEOUT, ProcessSettings},
     secret::Secret,
 };
+
+const MAX_STREAMS: u32 = 4096;
 
 #[derive(Debug, Clone, clap::Args)]
 pub struct ServiceSettings {
@@ -51,18 +58,20 @@ pub struct Service {
 
 impl Service {
     /// Brings the database up to date.
-    pub async fn start(
+    pub fn start<'a>(
         name: &'static str,
-        settings: &ServiceSettings,
-        migrations: &Migrator,
+        settings: &'a ServiceSettings,
+        migrations: &'a Migrator,
         stopping: CancellationToken,
-    ) -> anyhow::Result<Self> {
-        let passes = Passes::new(&settings.service_secret)?;
-        let url = settings.database_url.expose();
-        let migrated = stopping.run_until_cancelled(db::migrate(url, migrations)).await;
-        migrated.context("stopped while waiting for the database")??;
-        let pool = db::pool(url, settings.database_connections)?;
-        Ok(Self { pool, passes, stopping, name, settings: settings.clone() })
+    ) -> BoxFuture<'a, anyhow::Result<Self>> {
+        Box::pin(async move {
+            let passes = Passes::new(&settings.service_secret)?;
+            let url = settings.database_url.expose();
+            let migrated = stopping.run_until_cancelled(db::migrate(url, migrations)).await;
+            migrated.context("stopped while waiting for the database")??;
+            let pool = db::pool(url, settings.database_connections)?;
+            Ok(Self { pool, passes, stopping, name, settings: settings.clone() })
+        })
     }
 
     /// A way to call another service at `host:port`, under this one's own identity.
@@ -73,7 +82,12 @@ impl Service {
     /// Runs background work for as long as the process serves. It is then dropped wherever it is,
     /// which it must survive anyway. If it panics the process stops, to be restarted whole.
     pub fn spawn(&self, work: impl Future<Output = ()> + Send + 'static) {
-        let (task, stopping) = (tokio::spawn(work), self.stopping.clone());
+        self.spawn_boxed(Box::pin(work));
+    }
+
+    fn spawn_boxed(&self, work: BoxFuture<'static, ()>) {
+        let task = tokio::spawn(work);
+        let stopping = self.stopping.clone();
         tokio::spawn(async move {
             if task.await.is_err() {
                 stopping.cancel();
@@ -82,21 +96,17 @@ impl Service {
     }
 
     /// Serves `routes`, with health, reflection and the audit log, until stopped and drained.
-    pub async fn serve(self, routes: Routes) -> anyhow::Result<()> {
+    pub fn serve(self, routes: Routes) -> BoxFuture<'static, anyhow::Result<()>> {
+        Box::pin(self.serve_until_stopped(routes))
+    }
+
+    async fn serve_until_stopped(self, routes: Routes) -> anyhow::Result<()> {
         let (reporter, health_service) = tonic_health::server::health_reporter();
         self.spawn(watch_database(self.pool.clone(), reporter, self.stopping.clone()));
-        let reflection = || {
-            tonic_reflection::server::Builder::configure()
-                .register_encoded_file_descriptor_set(proto::DESCRIPTORS)
-                .register_encoded_file_descriptor_set(tonic_health::pb::FILE_DESCRIPTOR_SET)
-        };
-        let listed =
-            || grpc::served_by(self.name).fold(reflection(), |r, s| r.with_service_name(s));
-        let routes = routes
+        let audit_log = audit::Log { service: self.name, pool: self.pool };
+        let routes = reflection::add_to(routes, self.name)?
             .add_service(health_service)
-            .add_service(listed().build_v1()?)
-            .add_service(listed().build_v1alpha()?)
-            .add_service(AuditLogServer::new(audit::Log { service: self.name, pool: self.pool }));
+            .add_service(AuditLogServer::new(audit_log));
 
         let address = self.settings.listen;
         let incoming =
@@ -106,10 +116,10 @@ impl Service {
             .http2_keepalive_interval(Some(grpc::PING_EVERY))
             .http2_keepalive_timeout(Some(grpc::PING_TIMEOUT))
             .initial_connection_window_size(grpc::CONNECTION_WINDOW)
-            .max_concurrent_streams(grpc::MAX_STREAMS)
+            .max_concurrent_streams(MAX_STREAMS)
             // Callers that give up on a slow call reset it, which is no attack.
-            .http2_max_pending_accept_reset_streams(Some(grpc::MAX_STREAMS as usize))
-            .layer(tower::layer::layer_fn(|inner| grpc::Door::new(inner, self.passes.clone())))
+            .http2_max_pending_accept_reset_streams(Some(MAX_STREAMS as usize))
+            .layer(tower::layer::layer_fn(|inner| Middleware::new(inner, self.passes.clone())))
             .add_routes(routes)
             .serve_with_incoming_shutdown(
                 incoming.with_nodelay(Some(true)),
@@ -133,7 +143,11 @@ async fn watch_database(pool: PgPool, reporter: HealthReporter, stopping: Cancel
         let status = if answers { ServingStatus::Serving } else { ServingStatus::NotServing };
         reporter.set_service_status("", status)
     };
-    health::watch(&pool, health::LOOK_EVERY, report).await;
-    tracing::error!("a database connection hangs; stopping, to be restarted");
+    tokio::select! {
+        () = health::watch(&pool, health::CHECK_EVERY, report) => {
+            tracing::error!("a database connection hangs; stopping, to be restarted");
+        }
+        error = db::until_too_new(&pool) => tracing::error!(%error, "stopping"),
+    }
     stopping.cancel();
 }

@@ -10,17 +10,13 @@ use nix::{
     sys::signal::{Signal, kill},
     unistd::Pid,
 };
-use platform::{
-    db,
-    grpc::Upstream,
-    identity::{Caller, Passes},
-};
+use platform::{db, grpc::Upstream, identity::Caller};
 use serde_json::{Value, json};
 use sqlx::PgPool;
 use tempfile::TempDir;
 use tokio::sync::{Semaphore, SemaphorePermit};
 
-use crate::{Client, eventually};
+use crate::{Client, SERVICE_SECRET, eventually, passes};
 
 pub const ADMIN_KEY: &str = "an-admin-key-that-only-tests-use";
 
@@ -46,6 +42,9 @@ impl Stack {
         let permit = STACKS.acquire().await.unwrap();
         let home = tempfile::Builder::new().prefix("remit-stack-").tempdir().unwrap();
         let output = File::create(home.path().join("up.log")).unwrap();
+        // A known secret, so that signing keys in data from elsewhere can be used.
+        fs::create_dir_all(home.path().join("data/secrets")).unwrap();
+        fs::write(home.path().join("data/secrets/service"), SERVICE_SECRET).unwrap();
         let mut command = isolated(program, &home);
         command
             .args(["up", "--port", &free_address().unwrap().port().to_string(), "--data-dir"])
@@ -130,9 +129,7 @@ impl Stack {
 
     /// A gRPC channel straight to a service.
     pub fn channel(&self, service: &str, caller: Caller) -> Upstream {
-        let secret = fs::read_to_string(self.data_dir().join("secrets/service")).unwrap();
-        let passes = Passes::new(&secret.trim().to_owned().into()).unwrap();
-        Upstream::new("service", &self.address(service)).calling_as(caller, passes)
+        Upstream::new("service", &self.address(service)).calling_as(caller, passes())
     }
 
     /// Also takes `postgres`.

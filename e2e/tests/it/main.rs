@@ -7,6 +7,7 @@ mod console;
 mod files;
 mod payouts;
 mod up;
+mod upgrade;
 
 use testkit::Stack;
 

@@ -94,10 +94,12 @@ impl Upstream {
     }
 
     /// Whether a replica answers, and its database does too.
-    pub async fn is_healthy(&self) -> bool {
+    pub fn is_healthy(&self) -> BoxFuture<'static, bool> {
         let mut client = HealthClient::new(self.clone());
-        let answer = timeout(HEALTH_TIMEOUT, client.check(HealthCheckRequest::default())).await;
-        matches!(answer, Ok(Ok(health)) if health.get_ref().status() == ServingStatus::Serving)
+        Box::pin(async move {
+            let answer = timeout(HEALTH_TIMEOUT, client.check(HealthCheckRequest::default())).await;
+            matches!(answer, Ok(Ok(health)) if health.get_ref().status() == ServingStatus::Serving)
+        })
     }
 
     fn prepare(&self, request: &mut Request<Body>) -> Result<(), Status> {
@@ -129,7 +131,8 @@ impl tower::Service<Request<Body>> for Upstream {
     }
 
     fn call(&mut self, mut request: Request<Body>) -> Self::Future {
-        let (prepared, replicas) = (self.prepare(&mut request), self.replicas.clone());
+        let prepared = self.prepare(&mut request);
+        let replicas = self.replicas.clone();
         Box::pin(async move {
             prepared?;
             replicas.send(request).await.ok_or_else(|| {

@@ -1,8 +1,9 @@
+use std::time::Duration;
+
 use jiff::{Timestamp, civil::date};
 use money::Currency;
 use platform::db::{self, Sql};
-use sqlx::migrate::Migrator;
-use testkit::Database;
+use testkit::{Database, eventually};
 
 #[tokio::test]
 async fn dates_times_and_currencies_mean_the_same_to_postgres() {
@@ -22,12 +23,16 @@ async fn dates_times_and_currencies_mean_the_same_to_postgres() {
 }
 
 #[tokio::test]
-async fn replicas_may_migrate_at_once() {
-    let (database, none) = (Database::new().await, Migrator::with_migrations(Vec::new()));
-    let migrations = (0..6).map(|_| db::migrate(&database.url, &none));
-    futures::future::try_join_all(migrations).await.unwrap();
-    let applied = sqlx::query_scalar::<_, i64>("select count(*) from _platform_migrations");
-    assert_eq!(applied.fetch_one(&database.pool).await.unwrap(), 1);
+async fn a_connection_to_a_server_that_turned_read_only_is_replaced() {
+    let database = Database::new().await;
+    let pool = db::pool(&database.url, 1).unwrap();
+    sqlx::query("set default_transaction_read_only = on").execute(&pool).await.unwrap();
+    eventually("a write to succeed", async || {
+        // Only a connection that has been idle is tested.
+        tokio::time::sleep(Duration::from_millis(1100)).await;
+        sqlx::query("create table written ()").execute(&pool).await.ok()
+    })
+    .await;
 }
 
 #[tokio::test]

@@ -4,5 +4,6 @@ mod database;
 mod health;
 mod identity;
 mod input;
+mod migrations;
 mod upstream;
 mod webhooks;

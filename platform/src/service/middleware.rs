@@ -22,17 +22,18 @@ const INFRASTRUCTURE: [&str; 2] = ["/grpc.health.", "/grpc.reflection."];
 const AUTHENTICATION: &str = "/remit.auth.v1.Authentication/";
 
 #[derive(Clone)]
-pub(crate) struct Door<S> {
+pub(super) struct Middleware<S> {
     inner: S,
     passes: Passes,
 }
 
-impl<S> Door<S> {
+impl<S> Middleware<S> {
     pub fn new(inner: S, passes: Passes) -> Self {
         Self { inner, passes }
     }
 
-    fn admit(&self, request: &mut Request<Body>) -> bool {
+    /// Adds the caller to a request with a good pass. Says whether the request may go on.
+    fn authenticate(&self, request: &mut Request<Body>) -> bool {
         let header = request.headers().get(AUTHORIZATION).and_then(|value| value.to_str().ok());
         let pass = header.and_then(|value| value.strip_prefix("Bearer "));
         match pass.and_then(|pass| self.passes.verify(pass, Timestamp::now())) {
@@ -45,7 +46,7 @@ impl<S> Door<S> {
     }
 }
 
-impl<S> Service<Request<Body>> for Door<S>
+impl<S> Service<Request<Body>> for Middleware<S>
 where
     S: Service<Request<Body>, Response = Response<Body>, Future: Send> + Clone + Send + 'static,
 {
@@ -58,16 +59,19 @@ where
     }
 
     fn call(&mut self, mut request: Request<Body>) -> Self::Future {
-        let (inner, uri, started) = (self.inner.clone(), request.uri().clone(), Instant::now());
+        let started = Instant::now();
+        let inner = self.inner.clone();
+        let uri = request.uri().clone();
         if INFRASTRUCTURE.iter().any(|prefix| uri.path().starts_with(prefix)) {
             return Box::pin(inner.oneshot(request));
         }
-        let span = trace::serve(&uri.path()[1.min(uri.path().len())..], request.headers());
-        let admitted = self.admit(&mut request);
+        let span = trace::serve(uri.path().trim_start_matches('/'), request.headers());
+        let admitted = self.authenticate(&mut request);
         let call = async move {
-            let response = match admitted {
-                true => inner.oneshot(request).await?,
-                false => Status::from(no_identity()).into_http(),
+            let response = if admitted {
+                inner.oneshot(request).await?
+            } else {
+                Status::from(no_identity()).into_http()
             };
             // A call that fails before its first message has its status in the headers.
             let status = response.headers().get("grpc-status");
@@ -76,7 +80,8 @@ where
             let known = admitted && code != Code::Unimplemented;
             let operation = if known { uri.path() } else { "unknown" };
             let failed = matches!(code, Code::Internal | Code::Unavailable | Code::Unknown);
-            let (status, took) = (format!("{code:?}"), started.elapsed());
+            let status = format!("{code:?}");
+            let took = started.elapsed();
             metrics::observe_request(operation, &status, failed, took);
             tracing::info!(operation, status, duration_us = took.as_micros() as u64, "call");
             Ok(response)

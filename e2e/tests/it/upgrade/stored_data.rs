@@ -1,0 +1,149 @@
+//! Opening the four databases that the release left.
+
+use std::{
+    fs,
+    path::Path,
+    process::{Command, Stdio},
+};
+
+use local::{Child, free_address, postgres_binaries};
+use sqlx::{AssertSqlSafe, Connection, PgConnection};
+use testkit::{Database, SERVICE_SECRET, Stack, eventually};
+
+use super::{
+    recorded,
+    recording::{assert_same_answers, finish_background_work},
+};
+use crate::REMIT;
+
+const SERVICES: [&str; 4] = ["auth", "payment", "disbursement", "import"];
+
+/// The release's database for each of `SERVICES`.
+struct StoredData(Vec<(&'static str, Database)>);
+
+impl StoredData {
+    async fn load() -> Self {
+        let mut databases = Vec::new();
+        for service in SERVICES {
+            let database = Database::new().await;
+            let psql = Command::new(postgres_binaries(None).unwrap().join("psql"))
+                .args(["--no-psqlrc", "--single-transaction", "--set=ON_ERROR_STOP=1", "--file"])
+                .arg(recorded(&format!("{service}.sql")))
+                .arg(&database.url)
+                .output()
+                .unwrap();
+            assert!(psql.status.success(), "{}", String::from_utf8_lossy(&psql.stderr));
+            databases.push((service, database));
+        }
+        Self(databases)
+    }
+
+    /// A stack on this data, once it has finished what the release left under way.
+    async fn open(&self, args: &[&str]) -> Stack {
+        let names = SERVICES.map(|name| format!("REMIT_{}_DATABASE_URL", name.to_uppercase()));
+        let urls = self.0.iter().map(|(_, database)| database.url.as_str());
+        let settings: Vec<_> = names.iter().map(String::as_str).zip(urls).collect();
+        let stack = Stack::start(REMIT, args, &settings).await;
+        finish_background_work(&stack).await;
+        stack
+    }
+}
+
+/// A connection that Postgres cannot tell from one of a replica of the release, or of psql.
+async fn connect_as(application: &str, database: &Database) -> PgConnection {
+    let url = format!("{}&application_name={application}", database.url);
+    PgConnection::connect(&url).await.unwrap()
+}
+
+/// One service on its own. Nothing listens where it looks for the others.
+fn serve(service: &str, database: &Database) -> Command {
+    let mut command = Command::new(REMIT);
+    command.args(["serve", &format!("{service}-svc")]).env_clear().stdout(Stdio::null());
+    command.env("REMIT_DATABASE_URL", &database.url).env("REMIT_SERVICE_SECRET", SERVICE_SECRET);
+    for address in ["REMIT_LISTEN", "REMIT_PAYMENT_ADDRESS", "REMIT_DISBURSEMENT_ADDRESS"] {
+        command.env(address, free_address().unwrap().to_string());
+    }
+    command
+}
+
+/// Starts the service, and kills it when the first migration in `folder` that its database lacks
+/// has made its changes and waits to be noted in `table`. Says whether there was such a migration.
+async fn kill_while_migrating(
+    service: &str,
+    database: &Database,
+    folder: &str,
+    table: &str,
+) -> bool {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("..").join(folder).join("migrations");
+    let mut holder = connect_as("psql", database).await;
+    let count = sqlx::query_scalar(AssertSqlSafe(format!("select count(*) from {table}")));
+    let applied: i64 = count.fetch_one(&mut holder).await.unwrap();
+    if fs::read_dir(folder).unwrap().count() == usize::try_from(applied).unwrap() {
+        return false;
+    }
+    let lock = format!("begin; lock table {table} in share mode");
+    sqlx::raw_sql(AssertSqlSafe(lock)).execute(&mut holder).await.unwrap();
+    let mut replica = Child::spawn(&mut serve(service, database)).unwrap();
+    eventually("the migration to wait for the lock", async || {
+        assert!(replica.exited().is_none(), "{service}-svc exited");
+        let waiting = "select pid from pg_locks where relation = $1::regclass and not granted
+             and database = (select oid from pg_database where datname = current_database())";
+        sqlx::query(waiting).bind(table).fetch_optional(&mut holder).await.unwrap()
+    })
+    .await;
+    replica.kill();
+    holder.close().await.unwrap();
+    true
+}
+
+#[tokio::test]
+async fn answers_stay_the_same_retries_replay_and_work_carries_on() {
+    let data = StoredData::load().await;
+    let stack = data.open(&[]).await;
+    assert_same_answers(&stack, "answers.jsonl").await;
+    assert_same_answers(&stack, "retries.jsonl").await;
+    assert_same_answers(&stack, "next.jsonl").await;
+    finish_background_work(&stack).await;
+}
+
+#[tokio::test]
+async fn a_kill_during_a_migration_leaves_data_that_the_next_start_migrates() {
+    let data = StoredData::load().await;
+    for (service, database) in &data.0 {
+        assert!(kill_while_migrating(service, database, "platform", "_platform_migrations").await);
+        let own = format!("{service}-svc");
+        kill_while_migrating(service, database, &own, "_sqlx_migrations").await;
+    }
+    // With the release's endpoints file, as an operator may have kept it.
+    let endpoints = recorded("endpoints.toml");
+    let stack = data.open(&["--replicas", "2", "--endpoints", endpoints.to_str().unwrap()]).await;
+    assert_same_answers(&stack, "answers.jsonl").await;
+}
+
+#[tokio::test]
+async fn a_replica_of_the_release_is_cut_off_and_cannot_write_while_psql_can() {
+    let data = StoredData::load().await;
+    let replica = "remit%203f2b8c1e-5d4a-4e6f-9a7b-0c1d2e3f4a5b";
+    let mut left_running = connect_as(replica, &data.0[1].1).await;
+    let _stack = data.open(&[]).await;
+    assert!(left_running.ping().await.is_err());
+
+    // Each of the release's ways to pay, post, import or grant writes to one of these.
+    let tables = [
+        &["api_keys", "signing_keys"][..],
+        &["accounts", "transactions", "entries"],
+        &["merchants", "disbursements", "runs", "bank_files", "intakes", "audit_log"],
+        &["imports"],
+    ];
+    for ((_, database), tables) in data.0.iter().zip(tables) {
+        for application in [replica, "remit%20ledger%20writer", "psql"] {
+            let mut connection = connect_as(application, database).await;
+            for table in tables {
+                let write = sqlx::query(AssertSqlSafe(format!("delete from {table} where false")));
+                let refusal = write.execute(&mut connection).await.err();
+                let is_fenced = refusal.is_some_and(|error| error.to_string().contains("upgraded"));
+                assert_eq!(is_fenced, application != "psql", "{application} on {table}");
+            }
+        }
+    }
+}
