@@ -1,1 +1,17 @@
-//! The payout rules, as plain functions over plain types.
+//! The payout rules, as plain functions over plain types. Nothing here reads a clock, a database
+//! or the wire. Amounts are minor units of the merchant's currency, and days are UTC.
+
+pub mod calendar;
+pub mod contract;
+pub mod correction;
+pub mod item;
+pub mod minimum_fee;
+pub mod payment_state;
+pub mod payout;
+pub mod posting;
+pub mod pricing;
+pub mod reserve;
+pub mod schedule;
+pub mod settlement;
+pub mod vat;
+pub mod waiting;
