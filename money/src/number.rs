@@ -24,6 +24,8 @@ pub enum NumberError {
 }
 
 impl Number {
+    pub const ZERO: Self = Self { digits: 0, scale: 0 };
+
     pub fn new(mut digits: i64, mut scale: u32) -> Result<Self, NumberError> {
         if digits == 0 {
             scale = 0;

@@ -29,6 +29,8 @@ pub enum Rounding {
 }
 
 impl Rate {
+    pub const ZERO: Self = Self(Number::ZERO);
+
     pub fn numerator(self) -> u64 {
         self.0.digits().unsigned_abs()
     }
@@ -48,6 +50,12 @@ impl Rate {
             Rounding::Down => product / unit,
         };
         rounded.try_into().ok()
+    }
+}
+
+impl Default for Rate {
+    fn default() -> Self {
+        Self::ZERO
     }
 }
 
