@@ -85,8 +85,17 @@ impl AccountId {
         is_reserved(&self.0)
     }
 
+    pub fn is_merchant(&self) -> bool {
+        self.0.starts_with(MERCHANT)
+    }
+
+    /// What follows `system:`, if it is such an account.
+    pub fn system_name(&self) -> Option<&str> {
+        self.0.strip_prefix(SYSTEM)
+    }
+
     pub fn may_go_negative(&self) -> bool {
-        self.0.starts_with(SYSTEM)
+        self.system_name().is_some()
     }
 }
 
@@ -130,6 +139,8 @@ pub struct Account {
     #[sqlx(try_from = "Sql<Currency>")]
     pub currency: Currency,
     pub balance: i64,
+    /// The part of the balance that pending transfers have set aside.
+    pub held: i64,
     #[sqlx(try_from = "Sql<Timestamp>")]
     pub created_at: Timestamp,
 }

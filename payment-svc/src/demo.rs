@@ -1,7 +1,11 @@
 //! The two accounts of a demo stack.
 
 use money::Money;
-use platform::{Result, input};
+use platform::{
+    Result,
+    identity::{Caller, PAYMENT_SVC},
+    input,
+};
 use sqlx::PgPool;
 
 use crate::{
@@ -20,7 +24,8 @@ pub async fn add_accounts(pool: &PgPool, writer: &Writer) -> Result<()> {
         tracing::warn!("account 1 exists in another currency, so it gets no demo money");
         return Ok(());
     }
-    let note = Note::new("demo-opening-balance", Some("Opening balance".into()))?;
+    let caller = Caller::service(PAYMENT_SVC);
+    let note = Note::new(&caller, "demo-opening-balance".into(), Some("Opening balance".into()))?;
     let amount: Money = input::amount("amount", "1000", sgd)?;
     writer.book(Instruction::deposit(note, first, amount)).await?;
     Ok(())

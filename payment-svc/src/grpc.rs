@@ -1,21 +1,19 @@
-//! The three gRPC services: wire types in, checked types out.
+//! The four gRPC services: wire types in, checked types out.
 
 mod conversion;
+mod journal;
 mod ledger;
 mod postings;
 mod wire;
 
 pub use conversion::ConversionApi;
+pub use journal::JournalApi;
 pub use ledger::LedgerApi;
-use platform::error::Refusal;
+use money::Currency;
+use platform::{error::Refusal, input};
 pub use postings::PostingsApi;
 
-use crate::{
-    ledger::{Instruction, Receipt, Writer},
-    rejection::Rejection,
-};
-
-/// The most transfers, postings or keys in one call.
+/// The most transfers, postings, keys or codes in one call.
 const MAX_BATCH: usize = 1000;
 
 type Reply<T> = Result<tonic::Response<T>, tonic::Status>;
@@ -32,16 +30,6 @@ fn check_batch_size(field: &str, count: usize) -> Result<(), Refusal> {
     Ok(())
 }
 
-/// Books the items that passed their checks, and gives an outcome for every item, in order.
-async fn book_valid(
-    writer: &Writer,
-    items: impl Iterator<Item = Result<Instruction, Refusal>>,
-) -> Result<impl Iterator<Item = Result<Receipt, Refusal>>, Refusal> {
-    let mut valid = Vec::with_capacity(items.size_hint().0);
-    let checks: Vec<_> = items.map(|item| item.map(|checked| valid.push(checked))).collect();
-    let mut booked = writer.book_all(valid).await?.into_iter();
-    Ok(checks.into_iter().map(move |check| {
-        check?;
-        booked.next().ok_or(Rejection::Unfinished)?
-    }))
+fn optional_currency(code: Option<&str>) -> Result<Option<Currency>, Refusal> {
+    code.map(|code| input::currency("currency", code)).transpose()
 }

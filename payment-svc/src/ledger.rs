@@ -1,15 +1,25 @@
 //! The one write path. Whatever moves money becomes an [`Instruction`]. The writer takes all that
-//! are waiting, locks their accounts, lets [`rules`] decide in memory, and commits them together.
+//! are waiting, loads their accounts, lets the rules decide in memory, and commits them together.
 
+mod allowance;
+mod balance;
+mod commit;
+mod fingerprint;
 mod instruction;
+mod memory;
 mod movement;
-pub mod rules;
+mod posting;
+mod rules;
 pub(crate) mod store;
 mod writer;
 
-pub use instruction::{Instruction, MAX_REQUEST_ID_CHARS, Note, Route};
+pub use balance::TICK;
+pub use fingerprint::posting_id;
+pub use instruction::{Instruction, MAX_REQUEST_ID_CHARS, Note};
 use jiff::Timestamp;
 pub use movement::{Exchange, Kind, Leg, Movement, Transaction};
+pub use posting::{Posting, PostingLeg};
+pub(crate) use rules::Mode;
 pub(crate) use writer::{Receipt, Writer};
 
 /// The present, to the microsecond that Postgres keeps, so that an answer equals its stored row.

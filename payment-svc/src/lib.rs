@@ -1,14 +1,17 @@
-//! The ledger: accounts, transfers, conversion, and the postings of disbursement-svc.
+//! The ledger: accounts, transfers, conversion, the postings of disbursement-svc, and the journal.
 
 pub mod account;
 mod demo;
 mod grpc;
 mod history;
+mod journal;
 pub mod ledger;
+mod pending;
 mod posting;
 mod quote;
 pub mod rates;
 pub mod rejection;
+mod transfer;
 mod verify;
 
 use std::time::Duration;
@@ -21,13 +24,13 @@ use platform::{
     service::{Service, ServiceSettings},
 };
 use proto::payment::{
-    conversion_server::ConversionServer, ledger_server::LedgerServer,
-    postings_server::PostingsServer,
+    conversion_server::ConversionServer, journal_server::JournalServer,
+    ledger_server::LedgerServer, postings_server::PostingsServer,
 };
 use tonic::service::Routes;
 
 use crate::{
-    grpc::{ConversionApi, LedgerApi, PostingsApi},
+    grpc::{ConversionApi, JournalApi, LedgerApi, PostingsApi},
     ledger::Writer,
     quote::Terms,
     rates::{feed::Feed, rules::Spread},
@@ -87,16 +90,17 @@ pub fn run(settings: Settings) -> anyhow::Result<()> {
         if settings.demo {
             demo::add_accounts(&service.pool, &writer).await?;
         }
+        service.spawn(pending::expire_forever(pool(), writer.clone()));
+
         let has_feed = feed_url.is_some();
         let conversion = ConversionApi { pool: pool(), writer: writer.clone(), terms, has_feed };
+        let ledger = LedgerApi { pool: pool(), writer, passes: service.passes.clone() };
+        let journal = JournalApi { pool: pool(), writer: postings_writer.clone() };
         let postings = PostingsApi { pool: pool(), writer: postings_writer };
-        let routes = Routes::new(LedgerServer::new(LedgerApi {
-            pool: pool(),
-            writer,
-            passes: service.passes.clone(),
-        }))
-        .add_service(ConversionServer::new(conversion))
-        .add_service(PostingsServer::new(postings));
+        let routes = Routes::new(LedgerServer::new(ledger))
+            .add_service(ConversionServer::new(conversion))
+            .add_service(JournalServer::new(journal))
+            .add_service(PostingsServer::new(postings));
         service.serve(routes).await
     })
 }

@@ -53,9 +53,11 @@ pub async fn create(
     if from == to {
         return Err(Rejection::SameCurrency(from).into());
     }
-    let (rates, now) = (rates::store::of_pair(pool, [from, to]).await?, now());
+    let rates = rates::store::of_pair(pool, [from, to]).await?;
+    let now = now();
     let rate = CrossRate::choose(&rates, [from, to], now, terms.max_rate_age)?;
-    let (target, expires_at) = (rate.convert(source, terms.spread)?, now + terms.lifetime);
+    let target = rate.convert(source, terms.spread)?;
+    let expires_at = now + terms.lifetime;
     let quote = Quote { id: Uuid::new_v4(), sender, recipient, source, target, expires_at };
     store::insert(pool, &quote).await?;
     Ok(quote)

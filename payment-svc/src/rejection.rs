@@ -3,6 +3,7 @@
 use jiff::Timestamp;
 use money::{Currency, Money};
 use platform::{error::Refusal, input::quoted};
+use tonic::Code;
 
 use crate::account::AccountId;
 
@@ -14,6 +15,8 @@ pub enum Rejection {
     UnknownTransaction(String),
     #[error("there is no quote {}", quoted(.0))]
     UnknownQuote(String),
+    #[error("there is no pending transfer {}", quoted(.0))]
+    UnknownPendingTransfer(String),
     #[error("account {0} exists already")]
     AccountExists(AccountId),
     #[error("account {0} is kept in several currencies, so currency must name one")]
@@ -34,8 +37,27 @@ pub enum Rejection {
     IdempotencyConflict(String),
     #[error("the transaction is reversed already")]
     AlreadyReversed,
-    #[error("a {0} cannot be reversed")]
+    #[error("{0} cannot be reversed")]
     NotReversible(&'static str),
+    #[error("only the recipient or an admin may capture or release a pending transfer")]
+    NotRecipient,
+    #[error("amount is more than the {} {currency} that is pending", .currency.format(*.held))]
+    CaptureTooLarge { held: i64, currency: Currency },
+    #[error("the pending transfer is captured already")]
+    AlreadyCaptured,
+    #[error("the pending transfer is released already")]
+    AlreadyReleased,
+    #[error("the pending transfer has expired")]
+    AlreadyExpired,
+    #[error("nothing was booked, since transfers[{index}] (request_id {}) was refused: {cause}", quoted(.request_id))]
+    BatchFailed { index: usize, request_id: String, cause: Box<Refusal> },
+    #[error(
+        "account {0} lacks the funds, and too many transfers in its batches have been refused for \
+         that; this one's request id is not used up"
+    )]
+    TooManyRefusals(AccountId),
+    #[error("{0}")]
+    InvalidPosting(String),
     #[error("the quote is paid already")]
     QuoteUsed,
     #[error("the quote expired at {0}; ask for a new one")]
@@ -58,6 +80,13 @@ pub enum Rejection {
     Unfinished,
 }
 
+impl Rejection {
+    /// An atomic batch fails for its transfer at `index`, counted from 0.
+    pub fn batch_failed(index: usize, request_id: &str, cause: Refusal) -> Self {
+        Self::BatchFailed { index, request_id: request_id.to_owned(), cause: Box::new(cause) }
+    }
+}
+
 impl From<Rejection> for Refusal {
     fn from(rejection: Rejection) -> Self {
         use Rejection::*;
@@ -65,13 +94,23 @@ impl From<Rejection> for Refusal {
         match rejection {
             CurrencyNeeded(_) => Self::invalid("currency_needed", detail),
             SelfPayment => Self::invalid("self_payment", detail),
-            NotOwnAccount => Self::forbidden("forbidden", detail),
+            InvalidPosting(_) => Self::invalid("invalid_posting", detail),
+            NotOwnAccount | NotRecipient => Self::forbidden("forbidden", detail),
             UnknownAccount(_) => Self::not_found("unknown_account", detail),
             UnknownTransaction(_) => Self::not_found("unknown_transaction", detail),
             UnknownQuote(_) => Self::not_found("unknown_quote", detail),
+            UnknownPendingTransfer(_) => Self::not_found("unknown_pending_transfer", detail),
             AccountExists(_) => Self::conflict("account_exists", detail),
             AlreadyReversed => Self::conflict("already_reversed", detail),
             QuoteUsed => Self::conflict("quote_used", detail),
+            AlreadyCaptured => Self::conflict("already_captured", detail),
+            AlreadyReleased => Self::conflict("already_released", detail),
+            AlreadyExpired => Self::conflict("already_expired", detail),
+            CaptureTooLarge { .. } => Self::by_rule("capture_too_large", detail),
+            BatchFailed { cause, .. } if cause.kind == Code::PermissionDenied => {
+                Self::forbidden("forbidden", detail)
+            }
+            BatchFailed { cause, .. } => Self { code: cause.code, ..Self::by_rule("", detail) },
             ReservedAccount(_) => Self::by_rule("reserved_account", detail),
             CurrencyMismatch { .. } => Self::by_rule("currency_mismatch", detail),
             InsufficientFunds { replayed, .. } => {
@@ -87,6 +126,7 @@ impl From<Rejection> for Refusal {
             FutureRate(_) => Self::by_rule("future_rate", detail),
             TargetZero(..) => Self::by_rule("target_zero", detail),
             TargetTooLarge(..) => Self::by_rule("target_too_large", detail),
+            TooManyRefusals(_) => Self::too_fast("too_many_refusals", detail),
             Overloaded => Self::unavailable("overloaded", detail),
             Unfinished => Self::unavailable("unavailable", detail),
         }

@@ -16,7 +16,7 @@ struct Rule {
     faults: &'static str,
 }
 
-const RULES: [Rule; 6] = [
+const RULES: [Rule; 9] = [
     Rule {
         name: "currencies_sum_to_zero",
         holds: "the balances in each currency sum to zero",
@@ -46,6 +46,21 @@ const RULES: [Rule; 6] = [
         name: "conversions_and_reversals_agree",
         holds: "each conversion equals its quote, and each reversal mirrors its original",
         faults: include_str!("verify/settlements.sql"),
+    },
+    Rule {
+        name: "available_follows_pending",
+        holds: "each account has set aside the sum of its open pending transfers",
+        faults: include_str!("verify/available.sql"),
+    },
+    Rule {
+        name: "pending_transfers_end_once",
+        holds: "each pending transfer is open, or has one end that fits it",
+        faults: include_str!("verify/pending_transfers.sql"),
+    },
+    Rule {
+        name: "journal_equals_entries",
+        holds: "the dated legs of each transaction sum to its entries",
+        faults: include_str!("verify/journal.sql"),
     },
 ];
 

@@ -113,7 +113,7 @@ async fn transfer_batch(session: Session, batch: Batch) -> Result<Json<BatchResu
     let answers = match transfers.is_empty() && count > 0 {
         true => Vec::new(),
         false => {
-            let request = TransferBatchRequest { transfers };
+            let request = TransferBatchRequest { transfers, atomic: None };
             session.ledger().transfer_batch(request).await?.into_inner().results
         }
     };

@@ -120,6 +120,8 @@ fn invalid_if(statuses: &[StatusCode], problem: Problem) -> Problem {
 async fn pay_user(session: Session, transfer: TransferRequest) -> Result<Response, Problem> {
     // The ledger takes longer ones, from Idempotency-Key.
     input::id("request_id", &transfer.request_id, MAX_ID_CHARS)?;
+    // This route has always passed over fields that it does not name.
+    let transfer = TransferRequest { pending: None, expires_in: None, ..transfer };
     let receipt = session.transfer(transfer).await;
     let receipt = receipt.map_err(|problem| invalid_if(&[UNKNOWN, CONFLICT, RULE], problem))?;
     let payment = Payment::try_from(present(receipt.transaction)?)?;

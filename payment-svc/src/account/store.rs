@@ -11,7 +11,7 @@ use crate::rejection::Rejection;
 pub async fn create(pool: &PgPool, id: &AccountId, currency: Currency) -> Result<Option<Account>> {
     let insert = sqlx::query_as(
         "insert into accounts (id, currency) values ($1, $2) on conflict do nothing
-         returning number, id, currency, balance, created_at",
+         returning number, id, currency, balance, held, created_at",
     );
     Ok(insert.bind(id.as_str()).bind(currency.code()).fetch_optional(pool).await?)
 }
@@ -27,7 +27,7 @@ pub async fn open_internal(
     let currencies: Vec<&str> = accounts.iter().map(|(_, currency)| currency.code()).collect();
     sqlx::query(
         "insert into accounts (id, folded_id, currency)
-         select * from unnest($1::text[], $2::text[], $3::text[]) on conflict do nothing",
+         select unnest($1::text[]), unnest($2::text[]), unnest($3::text[]) on conflict do nothing",
     )
     .bind(ids)
     .bind(folded)
@@ -47,7 +47,7 @@ pub async fn find(pool: &PgPool, id: &str, currency: Option<Currency>) -> Result
     let unknown = || Rejection::UnknownAccount(id.to_owned());
     input::id("id", id, MAX_INTERNAL_ID_CHARS).map_err(|_| unknown())?;
     let mut found: Vec<Account> = sqlx::query_as(
-        "select number, id, currency, balance, created_at from accounts
+        "select number, id, currency, balance, held, created_at from accounts
          where (id = $1 or folded_id = $2) and currency = coalesce($3, currency)",
     )
     .bind(id)
@@ -67,7 +67,7 @@ pub async fn find(pool: &PgPool, id: &str, currency: Option<Currency>) -> Result
 
 pub async fn list(pool: &PgPool, page: &Page<i64>) -> Result<Vec<Account>> {
     let select = sqlx::query_as(
-        "select number, id, currency, balance, created_at from accounts
+        "select number, id, currency, balance, held, created_at from accounts
          where number > $1 order by number limit $2",
     );
     Ok(select.bind(page.after.unwrap_or(0)).bind(page.fetch()).fetch_all(pool).await?)

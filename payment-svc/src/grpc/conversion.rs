@@ -41,7 +41,8 @@ pub struct ConversionApi {
 impl ConversionApi {
     /// `rates` is in `base`, or else in the base of the latest rate.
     async fn rates(&self, base: Option<Currency>) -> Result<Rates> {
-        let (stored, now) = (rates::store::all(&self.pool).await?, now());
+        let stored = rates::store::all(&self.pool).await?;
+        let now = now();
         let poll = match self.has_feed {
             true => rates::store::latest_poll(&self.pool).await?,
             false => None,
@@ -103,7 +104,8 @@ fn time_or_date(text: &str) -> Result<Timestamp> {
 #[tonic::async_trait]
 impl Conversion for ConversionApi {
     async fn put_rates(&self, request: Request<PutRatesRequest>) -> Reply<Rates> {
-        let (caller, now) = (Caller::admin(&request)?, now());
+        let caller = Caller::admin(&request)?;
+        let now = now();
         let sheet = rate_sheet(request.into_inner(), now)?;
         let base = sheet.base;
         rates::put(&self.pool, &caller, sheet, now).await?;
@@ -126,7 +128,7 @@ impl Conversion for ConversionApi {
     async fn pay_quote(&self, request: Request<PayQuoteRequest>) -> Reply<Receipt> {
         let caller = Caller::of(&request, &[Role::User])?;
         let PayQuoteRequest { request_id, quote_id, message } = request.into_inner();
-        let note = Note::new(request_id, message)?;
+        let note = Note::new(&caller, request_id, message)?;
         let quote = match quote_id.parse() {
             Ok(id) => quote::store::find(&self.pool, id).await?,
             Err(_) => None,

@@ -1,4 +1,5 @@
-use futures::{StreamExt, stream::BoxStream};
+use futures::{StreamExt, TryStreamExt, future::ready, stream, stream::BoxStream};
+use jiff::Timestamp;
 use money::Money;
 use platform::{
     Result,
@@ -12,20 +13,24 @@ use platform::{
 use proto::{
     common::{PageRequest, RecordId},
     payment::{
-        self as message, AccountList, CreateAccountRequest, FundsRequest, GetAccountRequest,
-        ListHistoryRequest, Receipt, RelayedTransfers, ReverseRequest, TransactionList,
-        TransferBatchRequest, TransferBatchResponse, TransferRequest, ledger_server::Ledger,
+        self as message, AccountList, CaptureRequest, CreateAccountRequest, FundsRequest,
+        GetAccountRequest, ListHistoryRequest, ListPaymentsRequest, ListPendingTransfersRequest,
+        PendingTransfer, PendingTransferList, Receipt, RelayedTransfers, ReleaseRequest,
+        ReverseRequest, TransactionList, TransferBatchRequest, TransferBatchResponse,
+        TransferRequest, ledger_server::Ledger,
     },
 };
 use sqlx::PgPool;
 use tonic::{Request, Status};
 
-use super::{Reply, book_valid, check_batch_size, reply, wire};
+use super::{Reply, check_batch_size, optional_currency, reply, wire};
 use crate::{
     account::{self, Account, AccountId},
-    history,
-    ledger::{self, Instruction, Note, Writer},
+    history, journal,
+    ledger::{Instruction, Mode, Note, Writer},
+    pending,
     rejection::Rejection,
+    transfer,
 };
 
 pub struct LedgerApi {
@@ -37,8 +42,12 @@ pub struct LedgerApi {
 impl LedgerApi {
     async fn readable(&self, caller: &Caller, id: &str, currency: Option<&str>) -> Result<Account> {
         account::check_owner(caller, id)?;
-        let currency = currency.map(|code| input::currency("currency", code)).transpose()?;
-        account::store::find(&self.pool, id, currency).await
+        account::store::find(&self.pool, id, optional_currency(currency)?).await
+    }
+
+    async fn own_account(&self, caller: &Caller, user_id: &str) -> Result<Account> {
+        let id = AccountId::owned_by(caller, "user_id", user_id)?;
+        account::store::of_user(&self.pool, &id).await
     }
 
     async fn move_funds(
@@ -46,14 +55,14 @@ impl LedgerApi {
         request: Request<FundsRequest>,
         direction: fn(Note, AccountId, Money) -> Instruction,
     ) -> Reply<Receipt> {
-        Caller::admin(&request)?;
+        let caller = Caller::admin(&request)?;
         let funds = request.into_inner();
-        let note = Note::new(funds.request_id, funds.message)?;
+        let note = Note::new(&caller, funds.request_id, funds.message)?;
         if account::is_reserved(&funds.account_id) {
             return Err(Rejection::ReservedAccount(funds.account_id).into());
         }
         let account = account::store::find(&self.pool, &funds.account_id, None).await?;
-        let stated = funds.currency.map(|code| input::currency("currency", &code)).transpose()?;
+        let stated = optional_currency(funds.currency.as_deref())?;
         if let Some(stated) = stated.filter(|stated| *stated != account.currency) {
             let held = account.currency;
             return Err(Rejection::CurrencyMismatch { account: account.id, held, stated }.into());
@@ -63,13 +72,19 @@ impl LedgerApi {
     }
 }
 
-fn transfer(caller: &Caller, request: TransferRequest) -> Result<Instruction, Refusal> {
-    let sender = AccountId::owned_by(caller, "sender_id", &request.sender_id)?;
-    let recipient = AccountId::user("recipient_id", &request.recipient_id)?;
-    let note = Note::new(request.request_id, request.message)?;
-    let currency = input::currency("currency", &request.currency)?;
-    let amount = input::positive_amount("amount", &request.amount, currency)?;
-    Ok(Instruction::transfer(note, sender, recipient, amount)?)
+/// A page of the account's payments. The cursor is the time of the last entry that was read.
+async fn payments(pool: &PgPool, account: &Account, cursor: &str) -> Result<TransactionList> {
+    let after = match cursor {
+        "" => Timestamp::UNIX_EPOCH,
+        time => time.parse().map_err(|_| {
+            Refusal::invalid("invalid_cursor", "cursor is not a next_cursor of this list")
+        })?,
+    };
+    let page = history::payments(pool, account, after).await?;
+    Ok(TransactionList {
+        data: page.transactions.into_iter().map(Into::into).collect(),
+        next_cursor: page.more_after.map(|time| time.to_string()),
+    })
 }
 
 #[tonic::async_trait]
@@ -87,8 +102,14 @@ impl Ledger for LedgerApi {
 
     async fn get_account(&self, request: Request<GetAccountRequest>) -> Reply<message::Account> {
         let caller = Caller::of(&request, &[Role::User])?;
-        let GetAccountRequest { id, currency } = request.get_ref();
-        reply(self.readable(&caller, id, currency.as_deref()).await?)
+        let GetAccountRequest { id, currency, as_of } = request.get_ref();
+        let account = self.readable(&caller, id, currency.as_deref()).await?;
+        let Some(day) = as_of else {
+            return reply(account);
+        };
+        let then = journal::store::balance_at(&self.pool, &account, input::date("as_of", day)?);
+        let balance = message::AccountBalance::from(then.await?).balance;
+        reply(message::Account { balance, available: None, ..account.into() })
     }
 
     async fn list_accounts(&self, request: Request<PageRequest>) -> Reply<AccountList> {
@@ -109,7 +130,8 @@ impl Ledger for LedgerApi {
 
     async fn transfer(&self, request: Request<TransferRequest>) -> Reply<Receipt> {
         let caller = Caller::of(&request, &[Role::User])?;
-        reply(self.writer.book(transfer(&caller, request.into_inner())?).await?)
+        let instruction = transfer::instruction(&caller, request.into_inner())?;
+        reply(self.writer.book(instruction).await?)
     }
 
     async fn transfer_batch(
@@ -117,11 +139,16 @@ impl Ledger for LedgerApi {
         request: Request<TransferBatchRequest>,
     ) -> Reply<TransferBatchResponse> {
         let caller = Caller::of(&request, &[Role::User])?;
-        let transfers = request.into_inner().transfers;
+        let TransferBatchRequest { transfers, atomic } = request.into_inner();
         check_batch_size("transfers", transfers.len())?;
-        let checked = transfers.into_iter().map(|request| transfer(&caller, request));
-        let outcomes = book_valid(&self.writer, checked).await?;
-        reply(TransferBatchResponse { results: outcomes.map(wire::transfer_result).collect() })
+        let outcomes = if atomic == Some(true) {
+            let receipts = transfer::book_atomic_batch(&self.writer, &caller, transfers).await?;
+            receipts.into_iter().map(Ok).collect()
+        } else {
+            transfer::book_batch(&self.writer, &caller, transfers).await?
+        };
+        let results = outcomes.into_iter().map(wire::transfer_result).collect();
+        reply(TransferBatchResponse { results })
     }
 
     async fn relay_transfers(
@@ -134,10 +161,10 @@ impl Ledger for LedgerApi {
         let spans = column(&transfers, |relayed| trace::resume("transfer", &relayed.traceparent));
         let checked = transfers.into_iter().map(|relayed| {
             let caller = Caller::of_pass(&self.passes, &relayed.pass, &[Role::User])?;
-            transfer(&caller, relayed.transfer.unwrap_or_default())
+            transfer::instruction(&caller, relayed.transfer.unwrap_or_default())
         });
-        let outcomes = book_valid(&self.writer, checked).await?;
-        let results = outcomes.zip(spans).map(|(outcome, span)| {
+        let outcomes = self.writer.book_valid(checked.collect(), Mode::Separate).await?;
+        let results = outcomes.into_iter().zip(spans).map(|(outcome, span)| {
             let status = outcome.as_ref().map_or_else(|refusal| &*refusal.code, |_| "booked");
             span.in_scope(|| tracing::info!(status, "transfer"));
             wire::transfer_result(outcome)
@@ -146,15 +173,45 @@ impl Ledger for LedgerApi {
     }
 
     async fn reverse(&self, request: Request<ReverseRequest>) -> Reply<Receipt> {
-        Caller::admin(&request)?;
-        let ReverseRequest { request_id, transaction_id, message } = request.into_inner();
-        let note = Note::new(request_id, message)?;
-        let original = match transaction_id.parse() {
-            Ok(id) => ledger::store::find(&self.pool, id).await?,
-            Err(_) => None,
+        let caller = Caller::admin(&request)?;
+        reply(transfer::reverse(&self.pool, &self.writer, &caller, request.into_inner()).await?)
+    }
+
+    async fn capture(&self, request: Request<CaptureRequest>) -> Reply<Receipt> {
+        let caller = Caller::of(&request, &[Role::User])?;
+        reply(pending::capture(&self.pool, &self.writer, &caller, request.into_inner()).await?)
+    }
+
+    async fn release(&self, request: Request<ReleaseRequest>) -> Reply<Receipt> {
+        let caller = Caller::of(&request, &[Role::User])?;
+        reply(pending::release(&self.pool, &self.writer, &caller, request.into_inner()).await?)
+    }
+
+    async fn get_pending_transfer(&self, request: Request<RecordId>) -> Reply<PendingTransfer> {
+        let caller = Caller::of(&request, &[Role::User])?;
+        reply(pending::get(&self.pool, &caller, &request.get_ref().id).await?)
+    }
+
+    async fn list_pending_transfers(
+        &self,
+        request: Request<ListPendingTransfersRequest>,
+    ) -> Reply<PendingTransferList> {
+        let caller = Caller::of(&request, &[Role::User])?;
+        let query = request.into_inner();
+        let account = match query.account_id {
+            Some(id) => Some(self.readable(&caller, &id, None).await?.id),
+            None if caller.role == Role::Admin => None,
+            None => Some(AccountId::owned_by(&caller, "account_id", &caller.subject)?),
         };
-        let original = original.ok_or(Rejection::UnknownTransaction(transaction_id))?;
-        reply(self.writer.book(Instruction::reversal(note, original)?).await?)
+        let status = query.status.as_deref().map(pending::Status::from_input).transpose()?;
+        let page = Page::new(query.limit, query.cursor.as_deref())?;
+        let mut found = pending::store::list(&self.pool, account.as_ref(), status, &page).await?;
+        let next_cursor =
+            page.finish(&mut found, |each| (each.transaction.created_at, each.transaction.id));
+        reply(PendingTransferList {
+            data: found.into_iter().map(Into::into).collect(),
+            next_cursor,
+        })
     }
 
     async fn list_history(&self, request: Request<ListHistoryRequest>) -> Reply<TransactionList> {
@@ -177,12 +234,23 @@ impl Ledger for LedgerApi {
         request: Request<RecordId>,
     ) -> Reply<Self::StreamPaymentsStream> {
         let caller = Caller::of(&request, &[Role::User])?;
-        let id = AccountId::owned_by(&caller, "user_id", &request.get_ref().id)?;
-        let account = account::store::of_user(&self.pool, &id).await?;
-        let pages = history::payments(self.pool.clone(), account.number).map(|page| {
-            let data = page?.into_iter().map(Into::into).collect();
-            Ok(TransactionList { data, next_cursor: None })
+        let account = self.own_account(&caller, &request.get_ref().id).await?;
+        let first = (self.pool.clone(), account, Some(String::new()));
+        let pages = stream::try_unfold(first, |(pool, account, cursor)| async move {
+            let Some(cursor) = cursor else {
+                return Ok::<_, Status>(None);
+            };
+            let mut page = payments(&pool, &account, &cursor).await?;
+            let next = page.next_cursor.take();
+            Ok(Some((page, (pool, account, next))))
         });
-        reply(pages.boxed())
+        reply(pages.try_filter(|page| ready(!page.data.is_empty())).boxed())
+    }
+
+    async fn list_payments(&self, request: Request<ListPaymentsRequest>) -> Reply<TransactionList> {
+        let caller = Caller::of(&request, &[Role::User])?;
+        let query = request.into_inner();
+        let account = self.own_account(&caller, &query.user_id).await?;
+        reply(payments(&self.pool, &account, query.cursor()).await?)
     }
 }

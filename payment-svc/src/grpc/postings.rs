@@ -1,17 +1,20 @@
 use futures::{StreamExt, stream::BoxStream};
-use platform::identity::{Caller, DISBURSEMENT_SVC};
+use platform::{
+    identity::{Caller, DISBURSEMENT_SVC},
+    input,
+};
 use proto::{
     common::Empty,
     payment::{
-        LedgerChecks, PostResponse, PostingKeys, PostingList, RefusedPosting,
-        postings_server::Postings,
+        LedgerChecks, Leg, LegList, PostResponse, PostingKeys, PostingList,
+        SumJournalEntriesRequest, postings_server::Postings,
     },
 };
 use sqlx::PgPool;
 use tonic::{Request, Status};
 
-use super::{Reply, book_valid, check_batch_size, reply};
-use crate::{ledger::Writer, posting, verify};
+use super::{Reply, check_batch_size, reply};
+use crate::{account::AccountId, journal, ledger::Writer, posting, verify};
 
 pub struct PostingsApi {
     pub pool: PgPool,
@@ -24,14 +27,7 @@ impl Postings for PostingsApi {
         Caller::require_service(&request, DISBURSEMENT_SVC)?;
         let postings = request.into_inner().postings;
         check_batch_size("postings", postings.len())?;
-        let keys: Vec<String> = postings.iter().map(|posting| posting.key.clone()).collect();
-        let checked = postings.into_iter().map(posting::instruction);
-        let outcomes = book_valid(&self.writer, checked).await?;
-        let refused = keys.into_iter().zip(outcomes).filter_map(|(key, outcome)| {
-            let refusal = outcome.err()?;
-            Some(RefusedPosting { key, code: refusal.code.into(), detail: refusal.detail })
-        });
-        reply(PostResponse { refused: refused.collect() })
+        reply(PostResponse { refused: posting::post(&self.pool, &self.writer, postings).await? })
     }
 
     async fn find_postings(&self, request: Request<PostingKeys>) -> Reply<PostingList> {
@@ -47,6 +43,21 @@ impl Postings for PostingsApi {
         Caller::require_service(&request, DISBURSEMENT_SVC)?;
         let pages = posting::store::all(self.pool.clone());
         reply(pages.map(|page| Ok(PostingList { postings: page? })).boxed())
+    }
+
+    async fn sum_journal_entries(
+        &self,
+        request: Request<SumJournalEntriesRequest>,
+    ) -> Reply<LegList> {
+        Caller::require_service(&request, DISBURSEMENT_SVC)?;
+        let query = request.into_inner();
+        let account = AccountId::internal("account_id", &query.account_id)?;
+        let currency = input::currency("currency", &query.currency)?;
+        let through = input::date("through", &query.through)?;
+        let sums = journal::store::sum_entries(&self.pool, &account, currency, through).await?;
+        let leg =
+            |(category, change)| Leg { account_id: query.account_id.clone(), category, change };
+        reply(LegList { legs: sums.into_iter().map(leg).collect() })
     }
 
     async fn verify_ledger(&self, request: Request<Empty>) -> Reply<LedgerChecks> {

@@ -1,55 +1,69 @@
-//! A checked request to move money, with the two hashes that make it safe to send again.
+//! A checked request to move money, or to set it aside.
 
-use std::collections::BTreeMap;
-
-use jiff::Timestamp;
+use jiff::{Timestamp, civil::Date};
 use money::{Currency, Money};
-use platform::{error::Refusal, input};
-use sha2::{Digest, Sha256};
+use platform::{
+    error::Refusal,
+    identity::{Caller, PAYMENT_SVC},
+    input,
+};
 use uuid::Uuid;
 
-use super::{Exchange, Kind, Leg, Movement, Transaction};
+use super::{Exchange, Kind, Leg, Movement, Posting, Transaction, fingerprint};
 use crate::{account::AccountId, quote::Quote, rejection::Rejection};
 
 pub const MAX_REQUEST_ID_CHARS: usize = 255;
 const MAX_MESSAGE_CHARS: usize = 128;
 
-/// What the caller writes on any request.
+/// What comes with any request.
 #[derive(Debug, Clone)]
 pub struct Note {
     pub request_id: String,
     pub message: String,
+    pub actor: String,
 }
 
 impl Note {
-    pub fn new(request_id: impl Into<String>, message: Option<String>) -> Result<Self, Refusal> {
-        let note = Self { request_id: request_id.into(), message: message.unwrap_or_default() };
-        input::id("request_id", &note.request_id, MAX_REQUEST_ID_CHARS)?;
-        input::text("message", &note.message, MAX_MESSAGE_CHARS)?;
-        Ok(note)
+    pub fn new(
+        caller: &Caller,
+        request_id: String,
+        message: Option<String>,
+    ) -> Result<Self, Refusal> {
+        let message = message.unwrap_or_default();
+        input::id("request_id", &request_id, MAX_REQUEST_ID_CHARS)?;
+        input::text("message", &message, MAX_MESSAGE_CHARS)?;
+        Ok(Self { request_id, message, actor: caller.subject.clone() })
     }
 
-    fn moving(self, kind: Kind, parties: [AccountId; 2], minor: i64, of: Currency) -> Movement {
-        let (Self { request_id, message }, [sender, recipient]) = (self, parties);
+    fn movement(
+        self,
+        kind: Kind,
+        [sender, recipient]: [AccountId; 2],
+        amount: i64,
+        currency: Currency,
+    ) -> Movement {
         Movement {
             kind,
-            request_id,
+            request_id: self.request_id,
             sender,
             recipient,
-            amount: minor,
-            currency: of,
-            message,
+            amount,
+            currency,
+            message: self.message,
+            actor: self.actor,
             settles: None,
             exchange: None,
+            expires_in: None,
         }
     }
 }
 
 /// Owns the request ids that belong to no account. The number is its advisory lock.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Route {
+pub(super) enum Route {
     Reversals = 1,
     Postings = 2,
+    Journal = 3,
 }
 
 #[derive(Debug, Clone)]
@@ -59,142 +73,193 @@ pub struct Instruction {
     /// Equal for requests that ask for the same thing.
     pub fingerprint: Uuid,
     pub movement: Movement,
-    pub expires_at: Option<Timestamp>,
-    posting_legs: BTreeMap<AccountId, i64>,
+    /// The legs of a posting or a journal entry.
+    pub posting: Option<Box<Posting>>,
+    pub(super) quote_expires_at: Option<Timestamp>,
+    /// What the pending transfer that this ends had set aside.
+    frees: i64,
 }
 
 impl Instruction {
+    /// With `expires_in`, in seconds, it is a pending transfer.
     pub fn transfer(
         note: Note,
-        sender: AccountId,
-        recipient: AccountId,
+        [sender, recipient]: [AccountId; 2],
         amount: Money,
+        expires_in: Option<i32>,
     ) -> Result<Self, Rejection> {
         if sender == recipient {
             return Err(Rejection::SelfPayment);
         }
-        Ok(Self::plain(Kind::Transfer, note, [sender, recipient], amount))
+        let kind = if expires_in.is_some() { Kind::Pending } else { Kind::Transfer };
+        let movement = note.movement(kind, [sender, recipient], amount.minor(), amount.currency());
+        Ok(Self::new(Movement { expires_in, ..movement }))
     }
 
     pub fn deposit(note: Note, account: AccountId, amount: Money) -> Self {
-        Self::plain(Kind::Deposit, note, [AccountId::FUNDING.clone(), account], amount)
+        let parties = [AccountId::FUNDING.clone(), account];
+        Self::new(note.movement(Kind::Deposit, parties, amount.minor(), amount.currency()))
     }
 
     pub fn withdrawal(note: Note, account: AccountId, amount: Money) -> Self {
-        Self::plain(Kind::Withdrawal, note, [account, AccountId::FUNDING.clone()], amount)
+        let parties = [account, AccountId::FUNDING.clone()];
+        Self::new(note.movement(Kind::Withdrawal, parties, amount.minor(), amount.currency()))
     }
 
     pub fn conversion(note: Note, quote: Quote) -> Self {
-        let (parties, source) = ([quote.sender, quote.recipient], quote.source);
+        let parties = [quote.sender, quote.recipient];
         let movement = Movement {
             settles: Some(quote.id),
             exchange: Some(quote.target),
-            ..note.moving(Kind::Conversion, parties, source.minor(), source.currency())
+            ..note.movement(
+                Kind::Conversion,
+                parties,
+                quote.source.minor(),
+                quote.source.currency(),
+            )
         };
-        Self { expires_at: Some(quote.expires_at), ..Self::new(movement, BTreeMap::new()) }
+        Self { quote_expires_at: Some(quote.expires_at), ..Self::new(movement) }
     }
 
     /// Moves the original amounts back.
     pub fn reversal(note: Note, original: Transaction) -> Result<Self, Rejection> {
         let Movement { kind, sender, recipient, amount, currency, exchange, .. } =
             original.movement;
-        if matches!(kind, Kind::Reversal | Kind::Posting) {
-            return Err(Rejection::NotReversible(kind.as_str()));
-        }
-        let received = exchange.map_or((amount, currency), |to| (to.amount, to.currency));
-        let movement = Movement {
+        check_reversible(kind)?;
+        let (received, received_in) = match exchange {
+            Some(target) => (target.amount, target.currency),
+            None => (amount, currency),
+        };
+        Ok(Self::new(Movement {
             settles: Some(original.id),
             exchange: exchange.map(|exchange| Exchange { amount, currency, ..exchange }),
-            ..note.moving(Kind::Reversal, [recipient, sender], received.0, received.1)
+            ..note.movement(Kind::Reversal, [recipient, sender], received, received_in)
+        }))
+    }
+
+    /// Pays `amount` minor units of a pending transfer, and frees the rest.
+    pub fn capture(note: Note, pending: &Transaction, amount: i64) -> Result<Self, Rejection> {
+        let Movement { amount: held, currency, .. } = pending.movement;
+        if amount > held {
+            return Err(Rejection::CaptureTooLarge { held, currency });
+        }
+        Ok(Self::ending(Kind::Capture, note, pending, amount))
+    }
+
+    pub fn release(note: Note, pending: &Transaction) -> Self {
+        Self::ending(Kind::Release, note, pending, pending.movement.amount)
+    }
+
+    /// The same instruction on every replica, so a second one is a repeat of the first.
+    pub fn expiry(pending: &Transaction) -> Self {
+        let note = Note {
+            request_id: pending.id.to_string(),
+            message: String::new(),
+            actor: PAYMENT_SVC.to_owned(),
         };
-        Ok(Self::new(movement, BTreeMap::new()))
+        Self::ending(Kind::Expiry, note, pending, pending.movement.amount)
     }
 
-    /// None unless the legs sum to zero, each side to an amount that can be stored.
-    pub fn posting(note: Note, currency: Currency, legs: BTreeMap<AccountId, i64>) -> Option<Self> {
-        let changes = || legs.values().copied().map(i128::from);
-        let amount = changes().filter(|change| *change > 0).sum::<i128>().try_into().ok()?;
-        if changes().sum::<i128>() != 0 {
-            return None;
+    pub fn posting(note: Note, currency: Currency, posting: Posting) -> Self {
+        let movement = note.movement(Kind::Posting, posting.parties(), posting.amount, currency);
+        let fingerprint = fingerprint::of_posting(&movement, &posting);
+        Self { fingerprint, posting: Some(Box::new(posting)), ..Self::new(movement) }
+    }
+
+    pub fn journal_entry(note: Note, currency: Currency, posting: Posting) -> Self {
+        let movement = note.movement(Kind::Journal, posting.parties(), posting.amount, currency);
+        let fingerprint = fingerprint::of_journal_entry(&movement, &posting);
+        Self { fingerprint, posting: Some(Box::new(posting)), ..Self::new(movement) }
+    }
+
+    /// The end of a pending transfer keeps its parties and its message.
+    fn ending(kind: Kind, note: Note, pending: &Transaction, amount: i64) -> Self {
+        let Movement { sender, recipient, currency, message, .. } = pending.movement.clone();
+        let movement = Movement {
+            settles: Some(pending.id),
+            message,
+            ..note.movement(kind, [sender, recipient], amount, currency)
+        };
+        Self { frees: pending.movement.amount, ..Self::new(movement) }
+    }
+
+    fn new(movement: Movement) -> Self {
+        Self {
+            id: fingerprint::transaction_id(&movement),
+            fingerprint: fingerprint::of_movement(&movement),
+            movement,
+            posting: None,
+            quote_expires_at: None,
+            frees: 0,
         }
-        let parties = [legs.iter().min_by_key(|leg| leg.1), legs.iter().max_by_key(|leg| leg.1)]
-            .map(|leg| leg.map_or(AccountId::NOBODY, |(account, _)| account).clone());
-        Some(Self::new(note.moving(Kind::Posting, parties, amount, currency), legs))
     }
 
-    /// The id of the transaction that books the posting with this key.
-    pub fn posting_id(key: &str) -> Uuid {
-        transaction_id("route", Kind::Posting.as_str(), key)
-    }
-
-    pub fn legs(&self) -> Vec<Leg<'_>> {
-        if self.movement.kind != Kind::Posting {
-            return self.movement.legs();
+    /// One leg for each account that it needs.
+    pub(super) fn legs(&self) -> Vec<Leg<'_>> {
+        let movement = &self.movement;
+        match movement.kind {
+            Kind::Transfer
+            | Kind::Conversion
+            | Kind::Deposit
+            | Kind::Withdrawal
+            | Kind::Reversal => movement.payment_legs(),
+            Kind::Pending => movement.party_legs(0, movement.amount),
+            Kind::Capture => movement.party_legs(movement.amount, -self.frees),
+            Kind::Release | Kind::Expiry => movement.party_legs(0, -self.frees),
+            Kind::Posting | Kind::Journal => {
+                let totals = self.posting.iter().flat_map(|posting| &posting.totals);
+                totals.map(|(id, &total)| Leg::new(id, movement.currency, total)).collect()
+            }
         }
-        let currency = self.movement.currency;
-        let legs = self.posting_legs.iter();
-        legs.map(|(account, &change)| Leg { account, currency, change }).collect()
     }
 
-    /// None where the request id belongs to one of the accounts that this moves.
-    pub fn route(&self) -> Option<Route> {
+    /// Its legs on `system:` and `merchant:` accounts, one for each category.
+    pub(super) fn internal_legs(&self) -> Vec<Leg<'_>> {
+        let movement = &self.movement;
+        match movement.kind {
+            Kind::Transfer | Kind::Pending | Kind::Capture | Kind::Release | Kind::Expiry => vec![],
+            Kind::Conversion | Kind::Deposit | Kind::Withdrawal | Kind::Reversal => {
+                let legs = movement.payment_legs().into_iter();
+                legs.filter(|leg| leg.account.is_internal()).collect()
+            }
+            Kind::Posting | Kind::Journal => {
+                let listed = self.posting.iter().flat_map(|posting| posting.legs());
+                let legs = listed.map(|leg| Leg {
+                    category: &leg.category,
+                    ..Leg::new(&leg.account, movement.currency, leg.change)
+                });
+                legs.collect()
+            }
+        }
+    }
+
+    /// The day that it counts for in the books.
+    pub(super) fn effective_date(&self, booked_at: Timestamp) -> Date {
+        let stated = self.posting.as_ref().and_then(|posting| posting.effective_date);
+        stated.unwrap_or_else(|| input::utc_date(booked_at))
+    }
+
+    /// None where a lock on its accounts already keeps others from using its request id.
+    pub(super) fn route(&self) -> Option<Route> {
         match self.movement.kind {
             Kind::Reversal => Some(Route::Reversals),
             Kind::Posting => Some(Route::Postings),
-            _ => None,
+            Kind::Journal => Some(Route::Journal),
+            Kind::Transfer | Kind::Conversion | Kind::Deposit | Kind::Withdrawal => None,
+            Kind::Pending | Kind::Capture | Kind::Release | Kind::Expiry => None,
         }
     }
-
-    fn plain(kind: Kind, note: Note, parties: [AccountId; 2], amount: Money) -> Self {
-        Self::new(note.moving(kind, parties, amount.minor(), amount.currency()), BTreeMap::new())
-    }
-
-    fn new(movement: Movement, posting_legs: BTreeMap<AccountId, i64>) -> Self {
-        let (realm, owner) = match movement.kind {
-            Kind::Reversal | Kind::Posting => ("route", movement.kind.as_str()),
-            Kind::Deposit => ("account", movement.recipient.as_str()),
-            _ => ("account", movement.sender.as_str()),
-        };
-        let id = transaction_id(realm, owner, &movement.request_id);
-        let fingerprint = fingerprint(&movement, &posting_legs);
-        Self { id, fingerprint, movement, expires_at: None, posting_legs }
-    }
 }
 
-fn transaction_id(realm: &str, owner: &str, request_id: &str) -> Uuid {
-    Hash::default().with(realm).with(owner).with(request_id).finish()
-}
-
-fn fingerprint(movement: &Movement, posting_legs: &BTreeMap<AccountId, i64>) -> Uuid {
-    let hash = Hash::default().with(movement.kind.as_str()).with(movement.currency.code());
-    if movement.kind == Kind::Posting {
-        let with_leg = |hash: Hash, (account, change): (&AccountId, &i64)| {
-            hash.with(account.as_str()).with(change.to_be_bytes())
-        };
-        return posting_legs.iter().fold(hash, with_leg).finish();
-    }
-    hash.with(movement.sender.as_str())
-        .with(movement.recipient.as_str())
-        .with(movement.amount.to_be_bytes())
-        .with(&movement.message)
-        .with(movement.settles.unwrap_or_default())
-        .finish()
-}
-
-/// A name-based UUID (version 8, from SHA-256). These are stored, so what goes into one must never
-/// change: every earlier request id would be forgotten.
-#[derive(Default)]
-struct Hash(Sha256);
-
-impl Hash {
-    /// Each part has its length before it, so that no two lists of parts read the same.
-    fn with(self, part: impl AsRef<[u8]>) -> Self {
-        let part = part.as_ref();
-        Self(self.0.chain_update((part.len() as u32).to_be_bytes()).chain_update(part))
-    }
-
-    fn finish(self) -> Uuid {
-        let digest = self.0.finalize();
-        uuid::Builder::from_custom_bytes(std::array::from_fn(|i| digest[i])).into_uuid()
-    }
+fn check_reversible(kind: Kind) -> Result<(), Rejection> {
+    let what = match kind {
+        Kind::Transfer | Kind::Conversion | Kind::Deposit | Kind::Withdrawal | Kind::Capture => {
+            return Ok(());
+        }
+        Kind::Reversal => "a reversal",
+        Kind::Posting => "a posting",
+        Kind::Journal => "a journal entry",
+        Kind::Pending | Kind::Release | Kind::Expiry => "a pending transfer that was not captured",
+    };
+    Err(Rejection::NotReversible(what))
 }

@@ -1,39 +1,46 @@
-//! What a transaction records, and the entries that follow from it.
+//! What a transaction records, and the legs that follow from it.
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use money::Currency;
 use rust_decimal::Decimal;
 use uuid::Uuid;
 
 use crate::account::AccountId;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+/// The category of `system:revenue` for what a conversion keeps.
+const SPREAD: &str = "spread";
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::EnumString, strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
 pub enum Kind {
     Transfer,
     Conversion,
     Deposit,
     Withdrawal,
     Reversal,
+    /// Booked by disbursement-svc.
     Posting,
+    /// An admin's own entry in the books.
+    Journal,
+    /// Sets money aside, until exactly one of the next three ends it.
+    Pending,
+    Capture,
+    Release,
+    Expiry,
 }
 
 impl Kind {
     pub fn as_str(self) -> &'static str {
-        match self {
-            Self::Transfer => "transfer",
-            Self::Conversion => "conversion",
-            Self::Deposit => "deposit",
-            Self::Withdrawal => "withdrawal",
-            Self::Reversal => "reversal",
-            Self::Posting => "posting",
-        }
+        self.into()
     }
 
-    pub fn from_stored(text: &str) -> Option<Self> {
-        use Kind::*;
-        [Transfer, Conversion, Deposit, Withdrawal, Reversal, Posting]
-            .into_iter()
-            .find(|kind| kind.as_str() == text)
+    /// Whether its legs are listed by its sender, and do not follow from two parties and an amount.
+    pub fn lists_its_legs(self) -> bool {
+        matches!(self, Self::Posting | Self::Journal)
+    }
+
+    pub fn ends_a_pending_transfer(self) -> bool {
+        matches!(self, Self::Capture | Self::Release | Self::Expiry)
     }
 }
 
@@ -45,13 +52,18 @@ pub struct Movement {
     pub request_id: String,
     pub sender: AccountId,
     pub recipient: AccountId,
-    /// Minor units that leave the sender.
+    /// Minor units that leave the sender, or that are set aside or freed.
     pub amount: i64,
     pub currency: Currency,
     pub message: String,
-    /// The quote that this pays or the transaction that it reverses, which can each happen once.
+    /// Who or what caused it.
+    pub actor: String,
+    /// The quote that this pays, the transaction that it reverses or the pending transfer that it
+    /// ends. Each can happen once.
     pub settles: Option<Uuid>,
     pub exchange: Option<Exchange>,
+    /// The seconds that a pending transfer lasts.
+    pub expires_in: Option<i32>,
 }
 
 /// What reaches the recipient, where that is in another currency.
@@ -65,12 +77,23 @@ pub struct Exchange {
     pub spread: i64,
 }
 
+/// What a transaction does to one account. A leg that does nothing still needs its account to exist.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Leg<'a> {
     pub account: &'a AccountId,
     pub currency: Currency,
     /// Minor units added to the balance.
     pub change: i64,
+    /// Minor units set aside, or freed if below zero.
+    pub hold: i64,
+    /// Which part of the account it belongs to. Empty for most.
+    pub category: &'a str,
+}
+
+impl<'a> Leg<'a> {
+    pub fn new(account: &'a AccountId, currency: Currency, change: i64) -> Self {
+        Self { account, currency, change, hold: 0, category: "" }
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -81,24 +104,39 @@ pub struct Transaction {
 }
 
 impl Movement {
-    /// The entries of any kind but a posting, the sender's first. Each currency sums to zero.
-    pub(super) fn legs(&self) -> Vec<Leg<'_>> {
-        let leg = |account, currency, change| Leg { account, currency, change };
-        let paid = leg(&self.sender, self.currency, -self.amount);
+    /// When a pending transfer that was booked at this time expires.
+    pub fn expires_at(&self, booked_at: Timestamp) -> Option<Timestamp> {
+        self.expires_in.map(|seconds| booked_at + SignedDuration::from_secs(seconds.into()))
+    }
+
+    /// The legs that pay the amount, the sender's first. Each currency sums to zero.
+    pub(super) fn payment_legs(&self) -> Vec<Leg<'_>> {
         let Some(target) = self.exchange else {
-            return vec![paid, leg(&self.recipient, self.currency, self.amount)];
+            return self.party_legs(self.amount, 0);
         };
         let (kept, returned) =
             if self.kind == Kind::Reversal { (0, target.spread) } else { (target.spread, 0) };
+        let spread = |currency, change| Leg {
+            category: SPREAD,
+            ..Leg::new(AccountId::REVENUE, currency, change)
+        };
         let mut legs = vec![
-            paid,
-            leg(AccountId::REVENUE, self.currency, -returned),
-            leg(AccountId::CONVERSION, self.currency, self.amount + returned),
-            leg(AccountId::CONVERSION, target.currency, -(target.amount + kept)),
-            leg(AccountId::REVENUE, target.currency, kept),
-            leg(&self.recipient, target.currency, target.amount),
+            Leg::new(&self.sender, self.currency, -self.amount),
+            spread(self.currency, -returned),
+            Leg::new(AccountId::CONVERSION, self.currency, self.amount + returned),
+            Leg::new(AccountId::CONVERSION, target.currency, -(target.amount + kept)),
+            spread(target.currency, kept),
+            Leg::new(&self.recipient, target.currency, target.amount),
         ];
         legs.retain(|leg| leg.change != 0);
         legs
+    }
+
+    /// The legs that move `paid` to the recipient, and set `hold` aside in the sender's account.
+    pub(super) fn party_legs(&self, paid: i64, hold: i64) -> Vec<Leg<'_>> {
+        vec![
+            Leg { hold, ..Leg::new(&self.sender, self.currency, -paid) },
+            Leg::new(&self.recipient, self.currency, paid),
+        ]
     }
 }

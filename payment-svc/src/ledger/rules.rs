@@ -1,22 +1,34 @@
 //! Decides a group of instructions, one after another, against balances held in memory.
 
-use foldhash::{HashMap, HashSet};
-use jiff::{SignedDuration, Timestamp};
-use money::Currency;
+use std::collections::BTreeSet;
+
+use foldhash::HashMap;
+use jiff::{Timestamp, civil::Date};
 use uuid::Uuid;
 
-use super::{Instruction, Kind, Leg};
-use crate::{account::AccountId, rejection::Rejection};
+use super::{
+    Instruction, Kind, Leg,
+    allowance::Allowance,
+    balance::{Balance, Funds, TICK},
+};
+use crate::rejection::Rejection;
 
-pub const TICK: SignedDuration = SignedDuration::from_micros(1);
+/// How the instructions of one call belong together.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Mode {
+    /// Each is a request of its own.
+    Separate,
+    /// One request, whose items succeed or fail alone.
+    Batch,
+    /// One request, booked whole or not at all.
+    Atomic,
+}
 
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Balance {
-    pub number: i64,
-    pub id: AccountId,
-    pub currency: Currency,
-    pub minor: i64,
-    pub last_entry_at: Option<Timestamp>,
+/// The instructions of one call.
+#[derive(Debug, Clone, Copy)]
+pub struct Job<'a> {
+    pub instructions: &'a [Instruction],
+    pub mode: Mode,
 }
 
 /// The first use of a request id.
@@ -33,6 +45,8 @@ pub struct Booked {
     pub replayed: bool,
 }
 
+pub type Decision = Result<Booked, Rejection>;
+
 #[derive(Debug, Clone, Copy)]
 pub struct Entry {
     pub account: i64,
@@ -43,145 +57,227 @@ pub struct Entry {
     pub of_posting: bool,
 }
 
+/// One category's part of an entry on a `system:` or `merchant:` account.
+#[derive(Debug, Clone, Copy)]
+pub struct InternalLeg<'a> {
+    pub transaction_id: Uuid,
+    pub account: i64,
+    pub category: &'a str,
+    pub change: i64,
+    pub effective_date: Date,
+}
+
 /// The part of the ledger that a group can touch, and what the group adds to it.
 #[derive(Debug, Default)]
 pub struct Books<'a> {
-    /// In order of id, each with whether it has changed.
-    balances: Vec<(Balance, bool)>,
+    /// In order of id.
+    pub balances: Vec<Balance>,
     pub first_uses: HashMap<Uuid, FirstUse>,
-    /// Quotes that are paid and transactions that are reversed.
-    pub settled: HashSet<Uuid>,
+    /// Quotes, transactions and pending transfers, each with the kind of what settled it.
+    pub settled: HashMap<Uuid, Kind>,
     pub transactions: Vec<(&'a Instruction, Timestamp)>,
     pub entries: Vec<Entry>,
+    pub internal_legs: Vec<InternalLeg<'a>>,
     pub unfunded: Vec<&'a Instruction>,
+}
+
+/// What a leg does to the balance at a position.
+struct Change {
+    position: usize,
+    by: i64,
+    after: Funds,
 }
 
 impl<'a> Books<'a> {
     pub fn new(mut balances: Vec<Balance>) -> Self {
         balances.sort_by(|a, b| a.id.cmp(&b.id));
-        let balances = balances.into_iter().map(|balance| (balance, false)).collect();
         Self { balances, ..Self::default() }
-    }
-
-    pub fn changed_balances(&self) -> impl Iterator<Item = &Balance> {
-        self.balances.iter().filter(|(_, changed)| *changed).map(|(balance, _)| balance)
     }
 
     pub fn has_account_for(&self, leg: &Leg) -> bool {
         self.position(leg).is_ok()
     }
 
-    /// Books all of an instruction or none of it.
+    /// One decision for each instruction. Each of a failed atomic batch gets the batch's refusal.
     pub fn decide(
         &mut self,
-        instruction: &'a Instruction,
+        Job { instructions, mode }: Job<'a>,
+        allowance: &mut Allowance,
         now: Timestamp,
-    ) -> Result<Booked, Rejection> {
+    ) -> Vec<Decision> {
+        if mode == Mode::Atomic
+            && let Err(rejection) = self.rehearse(instructions, now)
+        {
+            return vec![Err(rejection); instructions.len()];
+        }
+        let decide_one = |instruction: &'a Instruction| {
+            let decision = self.try_to_book(instruction, now);
+            if is_final_refusal(instruction, &decision) {
+                if mode == Mode::Batch {
+                    allowance.spend(&instruction.movement.sender, now)?;
+                }
+                self.refuse_for_good(instruction);
+            }
+            decision
+        };
+        instructions.iter().map(decide_one).collect()
+    }
+
+    /// Books all of an instruction, or changes nothing.
+    pub fn try_to_book(&mut self, instruction: &'a Instruction, now: Timestamp) -> Decision {
         if let Some(first) = self.first_uses.get(&instruction.id) {
             return repeat(instruction, first);
         }
-        self.check_still_open(instruction, now)?;
-        let Instruction { id, fingerprint, .. } = *instruction;
-        match self.new_balances(&instruction.legs()) {
-            Ok(changes) => {
-                let at = self.book(instruction, &changes, now);
-                self.first_uses.insert(id, FirstUse { fingerprint, booked_at: Some(at) });
-                Ok(Booked { at, replayed: false })
+        self.check_not_settled(instruction)?;
+        check_quote_holds(instruction, now)?;
+        let changes = self.changes(&instruction.legs())?;
+        let at = self.next_time(&changes, now);
+        self.split_by_category(instruction, at)?;
+        self.book(instruction, &changes, at);
+        Ok(Booked { at, replayed: false })
+    }
+
+    /// Books an atomic batch in a copy of what it touches, to learn whether all of it succeeds.
+    fn rehearse(&self, batch: &'a [Instruction], now: Timestamp) -> Result<(), Rejection> {
+        let mut copy = self.copy_for(batch);
+        for (index, instruction) in batch.iter().enumerate() {
+            copy.try_to_book(instruction, now).map_err(|cause| {
+                Rejection::batch_failed(index, &instruction.movement.request_id, cause.into())
+            })?;
+        }
+        Ok(())
+    }
+
+    fn copy_for(&self, batch: &[Instruction]) -> Self {
+        let legs = batch.iter().flat_map(Instruction::legs);
+        let positions: BTreeSet<usize> = legs.flat_map(|leg| self.positions_of(&leg)).collect();
+        let mut copy = Self::new(positions.iter().map(|&at| self.balances[at].clone()).collect());
+        for instruction in batch {
+            copy.first_uses.extend(self.first_uses.get_key_value(&instruction.id));
+            if let Some(id) = &instruction.movement.settles {
+                copy.settled.extend(self.settled.get_key_value(id));
             }
-            // A posting stays open: the one that funds it may only be late.
-            Err(lack @ Rejection::InsufficientFunds { .. })
-                if instruction.movement.kind != Kind::Posting =>
-            {
-                self.first_uses.insert(id, FirstUse { fingerprint, booked_at: None });
-                self.unfunded.push(instruction);
-                Err(lack)
-            }
-            Err(rejection) => Err(rejection),
+        }
+        copy
+    }
+
+    fn check_not_settled(&self, instruction: &Instruction) -> Result<(), Rejection> {
+        match instruction.movement.settles.and_then(|id| self.settled.get(&id)) {
+            Some(Kind::Conversion) => Err(Rejection::QuoteUsed),
+            Some(Kind::Reversal) => Err(Rejection::AlreadyReversed),
+            Some(Kind::Capture) => Err(Rejection::AlreadyCaptured),
+            Some(Kind::Release) => Err(Rejection::AlreadyReleased),
+            Some(Kind::Expiry) => Err(Rejection::AlreadyExpired),
+            // These settle nothing.
+            Some(Kind::Transfer | Kind::Deposit | Kind::Withdrawal | Kind::Pending) => Ok(()),
+            Some(Kind::Posting | Kind::Journal) | None => Ok(()),
         }
     }
 
-    fn check_still_open(&self, instruction: &Instruction, now: Timestamp) -> Result<(), Rejection> {
-        let movement = &instruction.movement;
-        if movement.settles.is_some_and(|id| self.settled.contains(&id)) {
-            return Err(match movement.kind {
-                Kind::Reversal => Rejection::AlreadyReversed,
-                _ => Rejection::QuoteUsed,
-            });
-        }
-        match instruction.expires_at {
-            Some(expires_at) if now >= expires_at => Err(Rejection::QuoteExpired(expires_at)),
-            _ => Ok(()),
-        }
-    }
-
-    fn new_balances(&self, legs: &[Leg]) -> Result<Vec<Change>, Rejection> {
+    fn changes(&self, legs: &[Leg]) -> Result<Vec<Change>, Rejection> {
         // Every account is found first, so that only a sound request is refused for good.
         let positions = legs.iter().map(|leg| self.position(leg));
         let positions: Vec<usize> = positions.collect::<Result<_, _>>()?;
         let change = |(leg, position): (&Leg, usize)| {
-            let after = self.balances[position].0.minor.checked_add(leg.change);
-            let after = after.ok_or_else(|| Rejection::BalanceOverflow(leg.account.clone()))?;
-            if after < 0 && !leg.account.may_go_negative() {
-                let (account, currency) = (leg.account.clone(), leg.currency);
-                return Err(Rejection::InsufficientFunds {
-                    account,
-                    needed: -leg.change,
-                    currency,
-                    replayed: false,
-                });
-            }
-            Ok(Change { position, by: leg.change, after })
+            Ok(Change { position, by: leg.change, after: self.balances[position].after(leg)? })
         };
         legs.iter().zip(positions).map(change).collect()
     }
 
-    fn position(&self, leg: &Leg) -> Result<usize, Rejection> {
-        let first = self.balances.partition_point(|(balance, _)| balance.id < *leg.account);
-        let mut rejection = None;
-        for (position, (balance, _)) in self.balances.iter().enumerate().skip(first) {
-            if balance.id != *leg.account {
-                break;
-            }
-            if balance.currency == leg.currency {
-                return Ok(position);
-            }
-            let (account, held) = (balance.id.clone(), balance.currency);
-            rejection = Some(Rejection::CurrencyMismatch { account, held, stated: leg.currency });
-        }
-        Err(rejection.unwrap_or_else(|| Rejection::UnknownAccount(leg.account.clone().into())))
+    /// Where the leg's account is, in any currency. Only an internal account has several.
+    fn positions_of(&self, leg: &Leg) -> std::ops::Range<usize> {
+        let first = self.balances.partition_point(|balance| balance.id < *leg.account);
+        let same = self.balances[first..].iter().take_while(|balance| balance.id == *leg.account);
+        first..first + same.count()
     }
 
-    /// The time is later than every earlier entry of these accounts, even if a clock is behind.
-    fn book(&mut self, instruction: &'a Instruction, by: &[Change], now: Timestamp) -> Timestamp {
-        let earlier = by.iter().filter_map(|change| self.balances[change.position].0.last_entry_at);
-        let latest = earlier.chain(self.transactions.last().map(|(_, at)| *at)).max();
-        let at = latest.map_or(now, |latest| now.max(latest + TICK));
-        for change in by {
-            let (balance, changed) = &mut self.balances[change.position];
-            (balance.minor, balance.last_entry_at, *changed) = (change.after, Some(at), true);
-            self.entries.push(Entry {
-                account: balance.number,
-                at,
-                change: change.by,
-                balance_after: change.after,
-                transaction_id: instruction.id,
-                of_posting: instruction.movement.kind == Kind::Posting,
-            });
+    fn position(&self, leg: &Leg) -> Result<usize, Rejection> {
+        let mut other_currency = None;
+        for position in self.positions_of(leg) {
+            let currency = self.balances[position].currency;
+            if currency == leg.currency {
+                return Ok(position);
+            }
+            other_currency = Some(currency);
         }
-        self.settled.extend(instruction.movement.settles);
+        let account = leg.account.clone();
+        Err(match other_currency {
+            Some(held) => Rejection::CurrencyMismatch { account, held, stated: leg.currency },
+            None => Rejection::UnknownAccount(account.into()),
+        })
+    }
+
+    /// A time later than every earlier entry of these accounts, even if a clock is behind.
+    fn next_time(&self, changes: &[Change], now: Timestamp) -> Timestamp {
+        let earlier = changes.iter().filter_map(|change| change.after.last_entry_at);
+        let latest = earlier.chain(self.transactions.last().map(|(_, at)| *at)).max();
+        latest.map_or(now, |latest| now.max(latest + TICK))
+    }
+
+    fn split_by_category(
+        &mut self,
+        instruction: &'a Instruction,
+        at: Timestamp,
+    ) -> Result<(), Rejection> {
+        let dated = |leg: Leg<'a>| {
+            Ok(InternalLeg {
+                transaction_id: instruction.id,
+                account: self.balances[self.position(&leg)?].number,
+                category: leg.category,
+                change: leg.change,
+                effective_date: instruction.effective_date(at),
+            })
+        };
+        let legs = instruction.internal_legs().into_iter().map(dated);
+        let legs = legs.collect::<Result<Vec<_>, Rejection>>()?;
+        self.internal_legs.extend(legs);
+        Ok(())
+    }
+
+    fn book(&mut self, instruction: &'a Instruction, changes: &[Change], at: Timestamp) {
+        let Instruction { id, fingerprint, ref movement, .. } = *instruction;
+        for change in changes {
+            let balance = &mut self.balances[change.position];
+            balance.funds = change.after;
+            if change.by != 0 {
+                balance.funds.last_entry_at = Some(at);
+                self.entries.push(Entry {
+                    account: balance.number,
+                    at,
+                    change: change.by,
+                    balance_after: change.after.balance,
+                    transaction_id: id,
+                    of_posting: movement.kind.lists_its_legs(),
+                });
+            }
+        }
+        self.settled.extend(movement.settles.map(|settled| (settled, movement.kind)));
+        self.first_uses.insert(id, FirstUse { fingerprint, booked_at: Some(at) });
         self.transactions.push((instruction, at));
-        at
+    }
+
+    fn refuse_for_good(&mut self, instruction: &'a Instruction) {
+        let first_use = FirstUse { fingerprint: instruction.fingerprint, booked_at: None };
+        self.first_uses.insert(instruction.id, first_use);
+        self.unfunded.push(instruction);
     }
 }
 
-struct Change {
-    position: usize,
-    by: i64,
-    after: i64,
+/// A lack of funds uses up a request id. A posting stays open: the one that funds it may be late.
+fn is_final_refusal(instruction: &Instruction, decision: &Decision) -> bool {
+    matches!(decision, Err(Rejection::InsufficientFunds { replayed: false, .. }))
+        && instruction.movement.kind != Kind::Posting
+}
+
+fn check_quote_holds(instruction: &Instruction, now: Timestamp) -> Result<(), Rejection> {
+    match instruction.quote_expires_at {
+        Some(expires_at) if now >= expires_at => Err(Rejection::QuoteExpired(expires_at)),
+        _ => Ok(()),
+    }
 }
 
 /// The first answer again, if the content is the same.
-fn repeat(instruction: &Instruction, first: &FirstUse) -> Result<Booked, Rejection> {
+fn repeat(instruction: &Instruction, first: &FirstUse) -> Decision {
     let movement = &instruction.movement;
     if first.fingerprint != instruction.fingerprint {
         return Err(Rejection::IdempotencyConflict(movement.request_id.clone()));

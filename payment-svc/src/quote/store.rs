@@ -29,7 +29,12 @@ pub async fn insert(pool: &PgPool, quote: &Quote) -> Result<()> {
 }
 
 pub async fn find(pool: &PgPool, id: Uuid) -> Result<Option<Quote>> {
-    Ok(sqlx::query_as("select * from quotes where id = $1").bind(id).fetch_optional(pool).await?)
+    let select = sqlx::query_as(
+        "select id, sender_id, recipient_id, source_amount, source_currency, rate, target_amount,
+             target_currency, spread_amount, expires_at
+         from quotes where id = $1",
+    );
+    Ok(select.bind(id).fetch_optional(pool).await?)
 }
 
 impl FromRow<'_, PgRow> for Quote {

@@ -28,7 +28,7 @@ pub async fn keep_newer(
         .unzip();
     let upsert = sqlx::query_as(
         "insert into rates (base, as_of, currency, rate)
-         select $1, $2, * from unnest($3::text[], $4::numeric[])
+         select $1, $2, unnest($3::text[]), unnest($4::numeric[])
          on conflict (base, currency) do update set rate = excluded.rate, as_of = excluded.as_of
          where excluded.as_of > rates.as_of
              or (excluded.as_of = rates.as_of and excluded.rate <> rates.rate)

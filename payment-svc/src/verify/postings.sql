@@ -1,5 +1,8 @@
 select format('posting %s disagrees with its entries', coalesce(request_id, transaction_id::text))
-from (select * from transactions where kind = 'posting') as postings
+from (
+    select id, request_id, amount, currency, created_at
+    from transactions where kind in ('posting', 'journal')
+) as postings
 full join (
     select transaction_id, sum(change) as total, sum(greatest(change, 0)) as credited,
         array_agg(distinct currency) as currencies, array_agg(distinct at) as times

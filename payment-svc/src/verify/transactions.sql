@@ -1,13 +1,16 @@
 -- Sums are numeric, so that a wild value is reported and does not overflow.
-with due as (
+with payments as not materialized (
+    select id, created_at, sender_id, recipient_id, amount, currency, target_amount, target_currency
+    from transactions where kind not in ('posting', 'journal', 'pending', 'release', 'expiry')
+), due as (
     select id, created_at as at, sender_id as account_id, currency, -amount::numeric as change
-    from transactions where kind <> 'posting'
+    from payments
     union all
     select id, created_at, recipient_id, coalesce(target_currency, currency),
         coalesce(target_amount, amount)
-    from transactions where kind <> 'posting'
+    from payments
     union all
-    select id, created_at, leg.*
+    select id, created_at, leg.account_id, leg.currency, leg.change
     from transactions,
         lateral (
             select case when kind = 'reversal' then 0 else spread_amount::numeric end as kept,

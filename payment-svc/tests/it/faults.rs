@@ -1,11 +1,8 @@
 //! Dying replicas, and databases that drop, hang or refuse.
 
-use std::{
-    sync::{
-        Arc,
-        atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed},
-    },
-    time::Duration,
+use std::sync::{
+    Arc,
+    atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed},
 };
 
 use futures::future::join_all;
@@ -70,11 +67,9 @@ async fn a_connection_that_died_while_idle_costs_no_request() {
     let bank = Bank::with(1, &TWO_USERS).await;
     bank.sql(
         "select pg_terminate_backend(pid, 5000) from pg_stat_activity
-         where datname = current_database() and usename = user and pid <> pg_backend_pid()",
+         where datname = current_database() and application_name = 'remit ledger writer'",
     )
     .await;
-    // The pool checks a connection before use only once it has been idle for a second.
-    tokio::time::sleep(Duration::from_millis(1200)).await;
     assert!(!bank.send(transfer("r", "a", "b", "1")).await.unwrap().replayed);
 }
 
@@ -122,12 +117,7 @@ async fn a_full_queue_refuses_at_once_and_postings_do_not_wait_in_it() {
 
     let filling = bank.batch((0..1000).map(|_| transfer(&fresh(), "a", "b", "1")).collect());
     let meanwhile = async {
-        eventually("the writer to wait for the lock", async || {
-            let waiting = "select from pg_stat_activity
-                           where datname = current_database() and wait_event_type = 'Lock'";
-            sqlx::query(waiting).fetch_optional(&bank.database.pool).await.unwrap()
-        })
-        .await;
+        bank.until_a_lock_is_awaited().await;
         assert_eq!(refused(bank.send(transfer("r", "a", "b", "1")).await), "503 overloaded");
         assert_eq!(bank.post(vec![posting("p", &[])]).await, [""; 0]);
         holder.rollback().await.unwrap();

@@ -81,7 +81,9 @@ async fn history_stays_in_commit_order_when_a_clock_is_behind() {
     bank.sql(
         "update accounts set last_entry_at = last_entry_at + interval '1 hour';
          update entries set at = at + interval '1 hour';
-         update transactions set created_at = created_at + interval '1 hour'",
+         update transactions set created_at = created_at + interval '1 hour',
+             effective_date = created_at + interval '1 hour';
+         update internal_legs set effective_date = (select effective_date from transactions)",
     )
     .await;
     booked(bank.deposit("behind", "a", "1").await);

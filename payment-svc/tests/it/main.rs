@@ -1,11 +1,15 @@
 #![allow(clippy::unwrap_used)]
 
 mod access;
+mod batches;
 mod conversion;
 mod faults;
 mod feed;
 mod history;
+mod journal;
+mod memory;
 mod model;
+mod pending;
 mod postings;
 mod races;
 mod rate_rules;

@@ -14,7 +14,7 @@ use rand::{RngExt, SeedableRng, rngs::StdRng, seq::IndexedRandom};
 use crate::support::*;
 
 const CLIENTS: u64 = 64;
-const STEPS: usize = 40;
+const STEPS: usize = 50;
 const SHARED: [(&str, &str); 4] = [("s0", "SGD"), ("s1", "SGD"), ("e0", "EUR"), ("e1", "EUR")];
 
 fn cents(text: &str) -> i64 {
@@ -30,6 +30,8 @@ struct Client<'a> {
     balances: HashMap<String, i64>,
     sent: Vec<(TransferRequest, Option<Transaction>)>,
     reversible: Vec<Transaction>,
+    /// Pending transfers from its own accounts that have not ended.
+    holds: Vec<Transaction>,
 }
 
 impl<'a> Client<'a> {
@@ -42,6 +44,7 @@ impl<'a> Client<'a> {
             balances: HashMap::new(),
             sent: Vec::new(),
             reversible: Vec::new(),
+            holds: Vec::new(),
         };
         for id in &client.own {
             bank.create(id, client.currency).await.unwrap();
@@ -58,7 +61,7 @@ impl<'a> Client<'a> {
         let shared: Vec<_> = SHARED.iter().filter(|shared| shared.1 == self.currency).collect();
         let (shared, shared_other) = (shared[side].0, shared[1 - side].0);
         let amount = Currency::EUR.format(self.rng.random_range(1..5000_i64));
-        match self.rng.random_range(0..10) {
+        match self.rng.random_range(0..16) {
             0 | 1 => self.apply(&booked(self.bank.deposit(&fresh(), &mine, &amount).await)),
             2 => {
                 let answer = self.bank.withdraw(&fresh(), &mine, &amount).await;
@@ -73,13 +76,61 @@ impl<'a> Client<'a> {
             6 => drop(self.send(shared, &mine, &amount).await),
             7 => self.repeat().await,
             8 => self.reverse().await,
+            9 => self.hold(&mine, shared, &amount).await,
+            10 => self.hold(&mine, &other, &amount).await,
+            11 => self.capture().await,
+            12 => self.release().await,
+            13 | 14 => self.atomic([&mine, &other, shared], &amount).await,
             _ => self.read(&mine, shared).await,
         }
     }
 
+    fn request(&self, from: &str, to: &str, amount: &str) -> TransferRequest {
+        TransferRequest { currency: self.currency.into(), ..transfer(&fresh(), from, to, amount) }
+    }
+
+    async fn hold(&mut self, from: &str, to: &str, amount: &str) {
+        let request = TransferRequest { pending: Some(true), ..self.request(from, to, amount) };
+        let answer = self.bank.send(request.clone()).await;
+        assert_eq!(answer.is_ok(), self.available(from) >= cents(amount), "{answer:?}");
+        let held = answer.ok().and_then(|receipt| receipt.transaction);
+        self.holds.extend(held.clone());
+        self.sent.push((request, held));
+    }
+
+    async fn capture(&mut self) {
+        let Some(held) = self.holds.pop() else { return };
+        let part = Currency::EUR.format(self.rng.random_range(1..=cents(&held.amount)));
+        let paid = booked(self.bank.capture(&fresh(), &held.transaction_id, Some(&part)).await);
+        assert_eq!(paid.amount, part);
+        self.apply(&paid);
+    }
+
+    async fn release(&mut self) {
+        let Some(held) = self.holds.pop() else { return };
+        booked(self.bank.release(&fresh(), &held.transaction_id).await);
+    }
+
+    /// The second transfer may need what the first brings in.
+    async fn atomic(&mut self, [first, second, third]: [&str; 3], amount: &str) {
+        let onward = self.rng.random_range(1..5000_i64);
+        let batch = vec![
+            self.request(first, second, amount),
+            self.request(second, third, &Currency::EUR.format(onward)),
+        ];
+        let funded = self.available(first) >= cents(amount)
+            && self.available(second) + cents(amount) >= onward;
+        let answer = self.bank.atomic(batch).await;
+        if !funded {
+            return assert_eq!(refused(answer), "422 insufficient_funds");
+        }
+        for receipt in answer.unwrap() {
+            self.apply(&booked(Ok(receipt)));
+        }
+    }
+
     async fn send(&mut self, from: &str, to: &str, amount: &str) -> Option<Transaction> {
-        let currency = self.currency.into();
-        let request = TransferRequest { currency, ..transfer(&fresh(), from, to, amount) };
+        let request = self.request(from, to, amount);
         let answer = self.bank.send(request.clone()).await;
         let outcome = self.settle(from, amount, answer);
         self.sent.push((request, outcome.clone()));
@@ -88,7 +139,7 @@ impl<'a> Client<'a> {
 
     fn settle(&mut self, from: &str, amount: &str, answer: Answer) -> Option<Transaction> {
         if self.own.iter().any(|id| id == from) {
-            assert_eq!(answer.is_ok(), self.balance(from) >= cents(amount), "{answer:?}");
+            assert_eq!(answer.is_ok(), self.available(from) >= cents(amount), "{answer:?}");
         }
         if answer.is_err() {
             assert_eq!(refused(answer), "422 insufficient_funds");
@@ -116,13 +167,19 @@ impl<'a> Client<'a> {
     }
 
     async fn read(&self, mine: &str, shared: &str) {
-        assert_eq!(cents(&self.bank.balance(mine).await), self.balance(mine));
+        let funds = self.bank.funds(mine).await.map(|amount| cents(&amount));
+        assert_eq!(funds, [self.balance(mine), self.available(mine)]);
         assert_eq!(add_up(&self.bank.history(mine).await), self.balance(mine));
         add_up(&self.bank.history(shared).await);
     }
 
     fn balance(&self, id: &str) -> i64 {
         self.balances.get(id).copied().unwrap_or(0)
+    }
+
+    fn available(&self, id: &str) -> i64 {
+        let own_holds = self.holds.iter().filter(|held| held.sender_id == id);
+        self.balance(id) - own_holds.map(|held| cents(&held.amount)).sum::<i64>()
     }
 
     fn apply(&mut self, transaction: &Transaction) {

@@ -3,6 +3,7 @@ use proto::{
     common::Empty,
     payment::{Posting, PostingKeys},
 };
+use testkit::Database;
 
 use crate::support::*;
 
@@ -51,6 +52,7 @@ async fn a_bad_posting_is_refused_alone() {
         posting("lopsided", &[("system:bank", 1)]),
         posting("zero", &[("system:bank", 0)]),
         posting("twice", &[("system:bank", 1), ("system:bank", -1)]),
+        Posting { effective_date: "2023-02-29".into(), ..posting("undated", &[]) },
         posting("user", &[("user", -1), ("system:bank", 1)]),
         posting("huge", &[("system:a", i64::MIN), ("system:b", i64::MAX), ("system:c", 1)]),
         posting("largest", &[("system:a", -i64::MAX), ("system:b", i64::MAX)]),
@@ -62,6 +64,7 @@ async fn a_bad_posting_is_refused_alone() {
         "lopsided invalid_posting",
         "zero invalid_posting",
         "twice invalid_posting",
+        "undated invalid_date",
         "user invalid_account",
         "huge invalid_posting",
         "overflow balance_overflow",
@@ -73,7 +76,7 @@ async fn a_bad_posting_is_refused_alone() {
 }
 
 #[tokio::test]
-async fn postings_are_read_back_from_their_entries_in_byte_order() {
+async fn postings_are_read_back_from_their_legs_in_byte_order() {
     let bank = Bank::start(1, &[]).await;
     let longest = format!("merchant:{}", "é".repeat(100));
     let numbered = |n: i64| posting(&format!("K{n}"), &[(&longest, n), ("system:debt", -n)]);
@@ -89,11 +92,75 @@ async fn postings_are_read_back_from_their_entries_in_byte_order() {
     assert_eq!(bank.account("system:debt", Some("JPY")).await.unwrap().balance, "-5");
     bank.assert_sound().await;
 
-    bank.sql("update entries set change = 9901 where change = 9900").await;
+    bank.sql("update internal_legs set change = 9901 where change = 9900").await;
     let mut altered = payout();
     altered.legs[0].change = 9901;
     let keys = ["payout", "unknown", "\0", "empty"].map(String::from).into();
     let found = bank.postings().find_postings(PostingKeys { keys }).await.unwrap().into_inner();
     assert_eq!(found.postings, [posting("empty", &[]), altered.clone()]);
     assert!(streamed(&bank).await.contains(&altered));
+}
+
+#[tokio::test]
+async fn an_account_may_have_a_leg_for_each_category() {
+    let bank = Bank::start(1, &[]).await;
+    let legs = [
+        (SHOP, 700),
+        ("system:clearing", -1000),
+        ("system:expenses#bad_debt", 25),
+        ("system:expenses#goodwill", -25),
+        ("system:reserve", 100),
+        ("system:revenue#commission", 250),
+        ("system:revenue#minimum_fee", -80),
+        ("system:vat", 30),
+    ];
+    let undated = Posting { effective_date: String::new(), ..posting("undated", &[]) };
+    assert_eq!(bank.post(vec![posting("split", &legs), undated]).await, [""; 0]);
+
+    let stored = streamed(&bank).await;
+    assert_eq!(stored[0], posting("split", &legs));
+    assert!(stored[1].effective_date.as_str() > "2025");
+    assert_eq!(bank.history("system:revenue").await[0].change(), "1.70");
+    assert_eq!(bank.history("system:expenses").await, []);
+    bank.assert_sound().await;
+}
+
+#[tokio::test]
+async fn postings_stored_without_dates_are_dated_and_take_categories_once() {
+    let database = Database::new().await;
+    let mut connection = database.pool.acquire().await.unwrap();
+    payment_svc::MIGRATIONS.run_direct(Some(2), &mut *connection, false).await.unwrap();
+    sqlx::raw_sql(include_str!("undated.sql")).execute(&mut *connection).await.unwrap();
+    drop(connection);
+    let bank = Bank::on(database, 1, &[]).await;
+    let before = streamed(&bank).await;
+    assert_eq!(
+        [&before[0].effective_date, &before[1].effective_date],
+        ["2024-06-04", "2023-01-31"]
+    );
+    bank.assert_sound().await;
+
+    let split = |commission, minimum_fee| {
+        let legs = [
+            ("merchant:shop", 9000),
+            ("system:clearing", -10000),
+            ("system:revenue#commission", commission),
+            ("system:revenue#minimum_fee", minimum_fee),
+        ];
+        posting(&before[1].key, &legs)
+    };
+    let mut reordered = split(100, 900);
+    reordered.legs.reverse();
+    let history = bank.history("system:revenue").await;
+    assert_eq!(bank.post(vec![reordered.clone(), reordered]).await, [""; 0]);
+    assert_eq!(bank.post(vec![split(500, 500)]).await, [""; 0]);
+
+    let described = Posting {
+        effective_date: "2023-01-31".into(),
+        message: "Disbursement".into(),
+        ..split(100, 900)
+    };
+    assert_eq!(streamed(&bank).await, [before[0].clone(), described]);
+    assert_eq!(bank.history("system:revenue").await, history);
+    bank.assert_sound().await;
 }

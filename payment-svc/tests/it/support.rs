@@ -7,13 +7,13 @@ use platform::{
     identity::{DISBURSEMENT_SVC, Role},
 };
 use proto::{
-    common::{Check, Empty},
+    common::{Check, Empty, RecordId},
     payment::{
-        conversion_client::ConversionClient, ledger_client::LedgerClient,
-        postings_client::PostingsClient, *,
+        conversion_client::ConversionClient, journal_client::JournalClient,
+        ledger_client::LedgerClient, postings_client::PostingsClient, *,
     },
 };
-use testkit::{Database, ServiceProcess, refusal};
+use testkit::{Database, ServiceProcess, eventually, refusal};
 use tonic::{Code, Response, Status};
 use uuid::Uuid;
 
@@ -28,7 +28,10 @@ pub struct Bank {
 
 impl Bank {
     pub async fn start(replicas: usize, env: &[(&str, &str)]) -> Self {
-        let database = Database::new().await;
+        Self::on(Database::new().await, replicas, env).await
+    }
+
+    pub async fn on(database: Database, replicas: usize, env: &[(&str, &str)]) -> Self {
         let start = |_| ServiceProcess::start(&[env!("CARGO_BIN_EXE_payment-svc")], &database, env);
         let replicas = futures::future::join_all((0..replicas).map(start)).await;
         Self { replicas, database, turn: AtomicUsize::new(0) }
@@ -52,6 +55,10 @@ impl Bank {
 
     pub fn conversion(&self) -> ConversionClient<Upstream> {
         ConversionClient::new(self.channel(Role::Admin, "root"))
+    }
+
+    pub fn journal(&self) -> JournalClient<Upstream> {
+        JournalClient::new(self.channel(Role::Admin, "root"))
     }
 
     pub fn postings(&self) -> PostingsClient<Upstream> {
@@ -85,8 +92,26 @@ impl Bank {
     }
 
     pub async fn batch(&self, transfers: Vec<TransferRequest>) -> Answer<Vec<TransferResult>> {
-        let response = self.ledger().transfer_batch(TransferBatchRequest { transfers }).await?;
-        Ok(response.into_inner().results)
+        let request = TransferBatchRequest { transfers, atomic: None };
+        Ok(self.ledger().transfer_batch(request).await?.into_inner().results)
+    }
+
+    pub async fn atomic(&self, transfers: Vec<TransferRequest>) -> Answer<Vec<Receipt>> {
+        let request = TransferBatchRequest { transfers, atomic: Some(true) };
+        let results = self.ledger().transfer_batch(request).await?.into_inner().results;
+        Ok(results.into_iter().map(|result| result.receipt.unwrap()).collect())
+    }
+
+    pub async fn capture(&self, request_id: &str, id: &str, amount: Option<&str>) -> Answer {
+        self.ledger().capture(capture(request_id, id, amount)).await.map(Response::into_inner)
+    }
+
+    pub async fn release(&self, request_id: &str, id: &str) -> Answer {
+        self.ledger().release(release(request_id, id)).await.map(Response::into_inner)
+    }
+
+    pub async fn pending(&self, id: &str) -> PendingTransfer {
+        self.ledger().get_pending_transfer(RecordId { id: id.into() }).await.unwrap().into_inner()
     }
 
     pub async fn reverse(&self, request_id: &str, transaction_id: &str) -> Answer {
@@ -96,12 +121,19 @@ impl Bank {
     }
 
     pub async fn account(&self, id: &str, currency: Option<&str>) -> Answer<Account> {
-        let request = GetAccountRequest { id: id.into(), currency: currency.map(Into::into) };
+        let request =
+            GetAccountRequest { id: id.into(), currency: currency.map(Into::into), as_of: None };
         self.ledger().get_account(request).await.map(Response::into_inner)
     }
 
     pub async fn balance(&self, id: &str) -> String {
         self.account(id, None).await.unwrap().balance
+    }
+
+    /// The balance, and what of it is available.
+    pub async fn funds(&self, id: &str) -> [String; 2] {
+        let account = self.account(id, None).await.unwrap();
+        [account.balance, account.available.unwrap()]
     }
 
     /// All pages, from the request's cursor on.
@@ -164,6 +196,15 @@ impl Bank {
         assert_eq!(self.failed_checks().await, []);
     }
 
+    pub async fn until_a_lock_is_awaited(&self) {
+        eventually("the writer to wait for the lock", async || {
+            let waiting = "select from pg_stat_activity
+                           where datname = current_database() and wait_event_type = 'Lock'";
+            sqlx::query(waiting).fetch_optional(&self.database.pool).await.unwrap()
+        })
+        .await;
+    }
+
     pub async fn sql(&self, statement: &str) {
         let statement = sqlx::raw_sql(sqlx::AssertSqlSafe(statement));
         statement.execute(&self.database.pool).await.unwrap();
@@ -182,8 +223,22 @@ pub fn transfer(request_id: &str, from: &str, to: &str, amount: &str) -> Transfe
         recipient_id: to.into(),
         amount: amount.into(),
         currency: "SGD".into(),
-        message: None,
+        ..TransferRequest::default()
     }
+}
+
+/// A pending transfer in SGD.
+pub fn hold(request_id: &str, from: &str, to: &str, amount: &str) -> TransferRequest {
+    TransferRequest { pending: Some(true), ..transfer(request_id, from, to, amount) }
+}
+
+pub fn capture(request_id: &str, id: &str, amount: Option<&str>) -> CaptureRequest {
+    let amount = amount.map(Into::into);
+    CaptureRequest { request_id: request_id.into(), transaction_id: id.into(), amount }
+}
+
+pub fn release(request_id: &str, id: &str) -> ReleaseRequest {
+    ReleaseRequest { request_id: request_id.into(), transaction_id: id.into() }
 }
 
 pub fn funds(request_id: &str, id: &str, amount: &str) -> FundsRequest {
@@ -195,18 +250,20 @@ pub fn history_of(id: &str) -> ListHistoryRequest {
     ListHistoryRequest { account_id: id.into(), ..Default::default() }
 }
 
-/// In EUR.
+/// In EUR. An account may be followed by `#` and a category.
 pub fn posting(key: &str, legs: &[(&str, i64)]) -> Posting {
-    let legs = legs
-        .iter()
-        .map(|&(id, change)| Leg { account_id: id.into(), change, ..Leg::default() })
-        .collect();
+    let leg = |&(name, change): &(&str, i64)| {
+        let (account, category) = name.split_once('#').unwrap_or((name, ""));
+        Leg { account_id: account.into(), category: category.into(), change }
+    };
     Posting {
         key: key.into(),
+        kind: "disbursement".into(),
+        effective_date: "2024-01-31".into(),
+        actor: "schedule".into(),
         currency: "EUR".into(),
         message: format!("for {key}"),
-        legs,
-        ..Posting::default()
+        legs: legs.iter().map(leg).collect(),
     }
 }
 
@@ -226,6 +283,7 @@ pub fn refused<T: std::fmt::Debug>(answer: Answer<T>) -> String {
         Code::NotFound => 404,
         Code::AlreadyExists => 409,
         Code::FailedPrecondition => 422,
+        Code::ResourceExhausted => 429,
         Code::Unavailable => 503,
         _ => 500,
     };

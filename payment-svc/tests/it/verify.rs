@@ -12,6 +12,11 @@ async fn busy_bank() -> Bank {
     let quote = bank.quote("a", "yen", "20").await.unwrap();
     let paid = booked(bank.pay("conversion", &quote.id).await);
     booked(bank.reverse("reversal", &paid.transaction_id).await);
+    booked(bank.send(hold("open", "a", "b", "5")).await);
+    let captured = booked(bank.send(hold("captured", "a", "b", "5")).await);
+    booked(bank.capture("capture", &captured.transaction_id, None).await);
+    let released = booked(bank.send(hold("released", "a", "b", "5")).await);
+    booked(bank.release("release", &released.transaction_id).await);
     let payout = posting("payout", &[("system:clearing", -500), ("merchant:shop", 500)]);
     assert_eq!(bank.post(vec![payout, posting("empty", &[])]).await, [""; 0]);
     bank.assert_sound().await;
@@ -26,22 +31,28 @@ async fn complaints(bank: &Bank) -> String {
 async fn every_altered_figure_is_caught_and_named() {
     let bank = busy_bank().await;
     let of_transaction = "case kind when 'posting' then request_id else id::text end";
+    let of_leg = &*format!("(select {of_transaction} from transactions where id = transaction_id)");
     let account = "(select id from accounts where number = entries.account)";
     let tables = [
         ("accounts", "number", "id", &["balance"][..]),
+        ("internal_legs", "(transaction_id, account)", of_leg, &["change", "effective_date"]),
         ("entries", "(account, at)", account, &["change", "balance_after"]),
         (
             "transactions",
             "id",
             of_transaction,
-            &["amount", "target_amount", "spread_amount", "rate"],
+            &["amount", "target_amount", "spread_amount", "rate", "expires_in"],
         ),
         ("quotes", "id", "id", &["source_amount", "target_amount", "spread_amount", "rate"]),
     ];
     for (table, key, name, columns) in tables {
         for column in columns {
-            let rows =
-                format!("select {key}::text, {name}::text from {table} where {column} is not null");
+            // A pending transfer's amount shows in what is set aside, and has cases of its own below.
+            let has_figure = match (table, *column) {
+                ("transactions", "amount") => "kind <> 'pending'".to_owned(),
+                _ => format!("{column} is not null"),
+            };
+            let rows = format!("select {key}::text, {name}::text from {table} where {has_figure}");
             let rows = sqlx::query_as(sqlx::AssertSqlSafe(rows)).fetch_all(&bank.database.pool);
             let rows: Vec<(String, String)> = rows.await.unwrap();
             assert!(!rows.is_empty());
@@ -65,7 +76,8 @@ async fn missing_redirected_and_wild_rows_are_caught() {
     let bank = busy_bank().await;
     bank.sql(
         "create table saved_accounts as table accounts; create table saved_entries as table entries;
-         create table saved_transactions as table transactions",
+         create table saved_transactions as table transactions;
+         create table saved_pending as table pending_transfers",
     )
     .await;
     let cases = [
@@ -77,6 +89,13 @@ async fn missing_redirected_and_wild_rows_are_caught() {
         ("update transactions set recipient_id = 'yen' where kind = 'transfer'", "transaction"),
         ("update transactions set currency = 'USD' where request_id = 'payout'", "posting payout"),
         ("update transactions set amount = 9223372036854775807", "transaction"),
+        ("update accounts set held = 0", "account a has set aside 0"),
+        ("update accounts set held = 1 where id = 'b'", "account b has set aside 1"),
+        ("update transactions set amount = 1 where request_id = 'open'", "account a has set aside"),
+        ("update transactions set amount = 1 where request_id = 'captured'", "capture"),
+        ("update transactions set kind = 'expiry' where kind = 'release'", "expiry"),
+        ("delete from transactions where kind = 'release'", "account a has set aside"),
+        ("update pending_transfers set status = 'expired'", "is listed wrongly"),
         ("update entries set change = 9223372036854775807", "account a"),
         (
             "update accounts set balance = balance + case id when 'a' then 1 else -1 end
@@ -97,7 +116,8 @@ async fn missing_redirected_and_wild_rows_are_caught() {
             "delete from accounts; delete from entries; delete from transactions;
              insert into accounts overriding system value table saved_accounts;
              insert into entries table saved_entries;
-             insert into transactions table saved_transactions",
+             insert into transactions table saved_transactions;
+             delete from pending_transfers; insert into pending_transfers table saved_pending",
         )
         .await;
         bank.assert_sound().await;

@@ -88,7 +88,7 @@ impl AccountPage<'_> {
 
 async fn open(visit: Visit, Path(id): Path<String>, Query(filter): Query<Filter>) -> Page {
     let mut client = visit.permit("get_account").await?.ledger();
-    let request = GetAccountRequest { id, currency: given(&filter.currency) };
+    let request = GetAccountRequest { id, currency: given(&filter.currency), as_of: None };
     let account = client.get_account(request).await?.into_inner();
     let mut history = TransactionList::default();
     if visit.may("list_transactions") {
