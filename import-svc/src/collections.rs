@@ -1,5 +1,6 @@
 //! Stores collections with their merchants, payers and totals, and forecasts from the totals.
 
+mod accepted;
 pub mod forecast;
 mod rules;
 mod store;
@@ -13,11 +14,12 @@ use sqlx::{Connection, PgConnection};
 use tokio::task::spawn_blocking;
 
 use self::{
+    accepted::Accepted,
     rules::{Decision, Known},
     totals::Totals,
 };
 use crate::{
-    job::{notes::Notes, pass::Batches},
+    job::{Taken, notes::Notes, pass::Batches},
     kind::collections::Collections,
 };
 
@@ -28,16 +30,19 @@ pub async fn take(
     import: i64,
     dry_run: bool,
     mut batches: Batches<Collections>,
-) -> Result<(IntakeTotals, Notes)> {
+) -> Result<Taken> {
     let mut work = transaction.begin().await?;
     store::plan_each_query(&mut work).await?;
-    let (mut totals, mut notes) = (IntakeTotals::default(), Notes::default());
+    let (mut counts, mut notes) = (IntakeTotals::default(), Notes::default());
+    let mut accepted = Accepted::default();
     let mut writer = Writer { import, expects_repeats: false, totals: Totals::default() };
     while let Some(batch) = batches.recv().await.ok_or(Error::internal("the file broke off"))? {
-        let decision = writer.write(&mut work, Arc::new(batch)).await?;
-        totals.accepted += decision.accepted.len() as u64;
-        totals.duplicates += decision.duplicates;
-        totals.rejected += decision.notes.iter().filter(|note| note.rejected).count() as u64;
+        let batch = Arc::new(batch);
+        let decision = writer.write(&mut work, batch.clone()).await?;
+        decision.accepted.iter().for_each(|at| accepted.add(&batch.rows[*at]));
+        counts.accepted += decision.accepted.len() as u64;
+        counts.duplicates += decision.duplicates;
+        counts.rejected += decision.notes.iter().filter(|note| note.rejected).count() as u64;
         notes.add(&decision.notes).await?;
     }
     writer.totals.store(&mut work).await?;
@@ -46,7 +51,7 @@ pub async fn take(
     } else {
         work.commit().await?
     }
-    Ok((totals, notes))
+    Ok(Taken { counts, totals: accepted.totals(), notes })
 }
 
 struct Writer {

@@ -2,15 +2,19 @@
 
 mod delimited;
 mod header;
+mod mapping;
 mod record;
+mod search;
 mod workbook;
 
 use std::io::{Read, Write};
 
 use flate2::read::MultiGzDecoder;
-pub use header::Header;
+pub use header::{Header, REJECTION_COLUMNS, tidy_name};
+pub use mapping::Mapping;
 use platform::{Error, Result, error::Refusal};
-pub use record::{Flaw, Record, trim};
+pub use record::{CellFacts, Flaw, Record, Stored, trim};
+pub use search::Misfit;
 
 use crate::{kind::Kind, options::Options, scratch::Scratch};
 
@@ -18,6 +22,10 @@ pub const MAX_FILE_BYTES: u64 = 2 << 30;
 pub const MAX_WORKBOOK_BYTES: u64 = 64 << 20;
 pub const MAX_UNPACKED_WORKBOOK_BYTES: u64 = 512 << 20;
 pub const MAX_ROW_BYTES: usize = 64 << 10;
+/// Real files shrink to a fiftieth at best. Beyond `ALWAYS_UNPACKED_BYTES`, one that grows more
+/// than this is refused before it fills the disk.
+const MAX_GZIP_GROWTH: u64 = 200;
+const ALWAYS_UNPACKED_BYTES: u64 = 128 << 20;
 
 const GZIP: &[u8] = b"\x1f\x8b";
 const ZIP: &[u8] = b"PK\x03\x04";
@@ -63,6 +71,8 @@ pub enum Unreadable {
          this one has {found}"
     )]
     WrongKind { kind: Kind, other: Kind, expected: String, found: String },
+    #[error("{named_by} names a column that the file lacks: {unmet}. The file has {found}")]
+    UnmetOptions { named_by: String, unmet: String, found: String },
     #[error("the header on line {line} has the column {column} twice; remove or rename one")]
     RepeatedColumn { line: u32, column: &'static str },
     #[error("{what} is larger than the limit of {limit} bytes")]
@@ -77,7 +87,9 @@ impl From<Unreadable> for Error {
                 "unsupported_format"
             }
             Unreadable::Damaged { .. } => "damaged_file",
-            Unreadable::NoHeader { .. } | Unreadable::MissingColumns { .. } => "missing_column",
+            Unreadable::NoHeader { .. }
+            | Unreadable::MissingColumns { .. }
+            | Unreadable::UnmetOptions { .. } => "missing_column",
             Unreadable::WrongKind { .. } => "wrong_kind",
             Unreadable::RepeatedColumn { .. } => "repeated_column",
             Unreadable::TooLarge { .. } => {
@@ -107,14 +119,16 @@ pub fn check_size(start: &[u8], size: u64) -> Result<(), Unreadable> {
 #[derive(Debug, Clone)]
 pub enum Source {
     Text(Scratch),
-    Workbook(Scratch),
+    Workbook(workbook::Archive),
 }
 
 impl Source {
     pub fn unpack(mut file: Scratch) -> Result<Self> {
         if file.starts_with(GZIP) {
             let mut unpacked = tempfile::tempfile()?;
-            let limit = ("the file, once unpacked,", MAX_FILE_BYTES);
+            let allowed =
+                (file.size() * MAX_GZIP_GROWTH).clamp(ALWAYS_UNPACKED_BYTES, MAX_FILE_BYTES);
+            let limit = ("what a gzip file of this size unpacks to", allowed);
             inflate("gzip", MultiGzDecoder::new(file), &mut unpacked, &mut 0, limit)?;
             file = Scratch::new(unpacked)?;
         }
@@ -125,15 +139,26 @@ impl Source {
             return Ok(Self::Text(file));
         }
         check_size(ZIP, file.size())?;
-        workbook::check_archive(file.clone())?;
-        Ok(Self::Workbook(file))
+        Ok(Self::Workbook(workbook::Archive::measure(file)?))
     }
 
     /// Finds the header, and lends `visit` the rows below it.
     pub fn read<T>(&self, options: &Options, visit: impl FnOnce(Table) -> Result<T>) -> Result<T> {
+        self.try_read(options, visit)?.map_err(|misfit| misfit.cause.into())
+    }
+
+    pub fn header(&self, options: &Options) -> Result<Result<Header, Misfit>> {
+        self.try_read(options, |table| Ok(table.header))
+    }
+
+    fn try_read<T>(
+        &self,
+        options: &Options,
+        visit: impl FnOnce(Table) -> Result<T>,
+    ) -> Result<Result<T, Misfit>> {
         match self {
             Self::Text(file) => delimited::read(file.clone(), options, visit),
-            Self::Workbook(file) => workbook::read(file.clone(), options, visit),
+            Self::Workbook(archive) => workbook::read(archive, options, visit),
         }
     }
 }

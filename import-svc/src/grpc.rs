@@ -9,10 +9,12 @@ use platform::{
     page::Page,
 };
 use proto::{
-    common::{Chunk, RecordId},
+    common::{Chunk, Empty, RecordId},
     imports::{
-        Forecast, ForecastRequest, Import, ImportList, ImportPageRequest, ListImportsRequest,
-        RowProblemList, UploadRequest, collections_server::Collections, imports_server::Imports,
+        Forecast, ForecastRequest, Import, ImportList, ImportPageRequest, ImportProfile,
+        ImportProfileList, ImportProfileName, ListImportsRequest, RowProblemList, UploadRequest,
+        VoidImportRequest, collections_server::Collections, import_profiles_server::ImportProfiles,
+        imports_server::Imports,
     },
 };
 use sqlx::PgPool;
@@ -24,7 +26,8 @@ use crate::{
     collections::forecast,
     imports::{self, Uploads, original, store},
     job::Jobs,
-    problems,
+    problems::{self, List, skipped},
+    profiles,
 };
 
 const STAFF: &[Role] = &[Role::Operator];
@@ -52,13 +55,13 @@ impl Api {
     async fn problems(
         &self,
         request: Request<ImportPageRequest>,
-        rejected: bool,
+        list: List,
     ) -> Answer<RowProblemList> {
         Caller::of(&request, STAFF)?;
         let ImportPageRequest { id, limit, cursor } = request.into_inner();
         let page = Page::new(limit, cursor.as_deref())?;
         let import = imports::find(&self.pool, &id).await?;
-        Ok(Response::new(problems::list(&self.pool, import.sequence, rejected, page).await?))
+        Ok(Response::new(problems::list(&self.pool, import.sequence, list, page).await?))
     }
 }
 
@@ -114,18 +117,34 @@ impl Imports for Api {
         Ok(Response::new(import.into()))
     }
 
-    async fn void_import(&self, request: Request<RecordId>) -> Answer<Import> {
+    async fn void_import_rows(&self, request: Request<VoidImportRequest>) -> Answer<Import> {
         let caller = Caller::admin(&request)?;
-        let (import, disbursement) = (self.named(&request).await?, self.jobs.disbursement.clone());
-        Ok(Response::new(imports::void(&self.pool, disbursement, &caller, &import).await?.into()))
+        let request = request.into_inner();
+        let import = imports::find(&self.pool, &request.id).await?;
+        let disbursement = self.jobs.disbursement.clone();
+        let voided = imports::void(&self.pool, disbursement, &caller, &import, request.confirm());
+        Ok(Response::new(voided.await?.into()))
+    }
+
+    async fn void_import(&self, request: Request<RecordId>) -> Answer<Import> {
+        let unconfirmed = |RecordId { id }| VoidImportRequest { id, confirm: None };
+        self.void_import_rows(request.map(unconfirmed)).await
     }
 
     async fn list_errors(&self, request: Request<ImportPageRequest>) -> Answer<RowProblemList> {
-        self.problems(request, true).await
+        self.problems(request, List::Rejections).await
     }
 
     async fn list_warnings(&self, request: Request<ImportPageRequest>) -> Answer<RowProblemList> {
-        self.problems(request, false).await
+        self.problems(request, List::Warnings).await
+    }
+
+    async fn list_skipped(&self, request: Request<ImportPageRequest>) -> Answer<RowProblemList> {
+        Caller::of(&request, STAFF)?;
+        let ImportPageRequest { id, limit, cursor } = request.into_inner();
+        let page = Page::new(limit, cursor.as_deref())?;
+        let import = imports::find(&self.pool, &id).await?;
+        Ok(Response::new(skipped::list(&self.pool, import.sequence, page).await?))
     }
 
     async fn download_errors(&self, request: Request<RecordId>) -> Answer<Download> {
@@ -135,6 +154,33 @@ impl Imports for Api {
 
     async fn download_file(&self, request: Request<RecordId>) -> Answer<Download> {
         download(original::chunks(self.pool.clone(), self.named(&request).await?.file_id()))
+    }
+}
+
+#[tonic::async_trait]
+impl ImportProfiles for Api {
+    async fn list_import_profiles(&self, request: Request<Empty>) -> Answer<ImportProfileList> {
+        Caller::of(&request, STAFF)?;
+        Ok(Response::new(ImportProfileList { data: profiles::list(&self.pool).await? }))
+    }
+
+    async fn get_import_profile(
+        &self,
+        request: Request<ImportProfileName>,
+    ) -> Answer<ImportProfile> {
+        Caller::of(&request, STAFF)?;
+        Ok(Response::new(profiles::get(&self.pool, &request.get_ref().name).await?))
+    }
+
+    async fn save_import_profile(&self, request: Request<ImportProfile>) -> Answer<ImportProfile> {
+        let caller = Caller::of(&request, STAFF)?;
+        Ok(Response::new(profiles::save(&self.pool, &caller, request.into_inner()).await?))
+    }
+
+    async fn delete_import_profile(&self, request: Request<ImportProfileName>) -> Answer<Empty> {
+        let caller = Caller::of(&request, STAFF)?;
+        profiles::delete(&self.pool, &caller, &request.get_ref().name).await?;
+        Ok(Response::new(Empty {}))
     }
 }
 

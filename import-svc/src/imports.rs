@@ -1,5 +1,6 @@
 //! An import's record, and what can be done with one that has ended.
 
+mod inspect;
 pub mod original;
 pub mod store;
 mod upload;
@@ -10,7 +11,10 @@ use platform::{
     grpc::Upstream,
     identity::{Caller, Role},
 };
-use proto::{common::RecordId, disbursement::intake_client::IntakeClient, imports::ImportOptions};
+use proto::{
+    disbursement::{VoidIntakeRequest, intake_client::IntakeClient},
+    imports::ImportOptions,
+};
 use sqlx::PgPool;
 pub use store::{Import, Status};
 pub use upload::Uploads;
@@ -26,9 +30,11 @@ pub enum Refused {
     NotDryRun,
     #[error("a dry run stores nothing, so there is nothing to void")]
     DryRun,
-    #[error("only an import of orders can be voided, and this one is of {0}")]
-    NotOrders(String),
-    #[error("the import has not completed: its status is {}", .0.name())]
+    #[error(
+        "only an import of orders, refunds or adjustments can be voided, and this one is of {0}"
+    )]
+    NotOfSales(String),
+    #[error("the import has not completed: its status is {0}")]
     NotCompleted(Status),
 }
 
@@ -38,7 +44,7 @@ impl From<Refused> for Error {
         Self::Refused(match refused {
             Refused::Unknown => Refusal::not_found("not_found", detail),
             Refused::NotDryRun => Refusal::conflict("not_dry_run", detail),
-            Refused::DryRun | Refused::NotOrders(_) => Refusal::conflict("not_voidable", detail),
+            Refused::DryRun | Refused::NotOfSales(_) => Refusal::conflict("not_voidable", detail),
             Refused::NotCompleted(_) => Refusal::conflict("not_completed", detail),
         })
     }
@@ -67,7 +73,9 @@ pub async fn confirm(pool: &PgPool, caller: &Caller, dry_run: &Import) -> Result
         if dry_run.actor_role == Role::Admin.as_str() { caller.role } else { Role::Operator };
     let new = store::New {
         id: Uuid::now_v7(),
-        options: &ImportOptions { dry_run: Some(false), ..dry_run.options.0.clone() },
+        options: &ImportOptions { dry_run: Some(false), ..dry_run.options.clone() },
+        profile: &dry_run.profile,
+        layout: &dry_run.layout,
         confirms: Some(dry_run.id),
         bytes: dry_run.bytes,
         actor: &Caller { role, ..caller.clone() },
@@ -84,20 +92,23 @@ pub async fn void(
     disbursement: Upstream,
     caller: &Caller,
     import: &Import,
+    confirm: bool,
 ) -> Result<Import> {
-    if import.kind != Kind::Orders.name() {
-        return Err(Refused::NotOrders(import.kind.clone()).into());
+    if !import.kind.parse::<Kind>()?.is_of_sales() {
+        return Err(Refused::NotOfSales(import.kind.clone()).into());
     }
     if import.options.dry_run() {
         return Err(Refused::DryRun.into());
     }
     completed(import)?;
     let id = import.id.to_string();
-    let answer = IntakeClient::new(disbursement).void_orders(RecordId { id: id.clone() }).await;
+    let request = VoidIntakeRequest { import_id: id.clone(), confirm };
+    let answer = IntakeClient::new(disbursement).void_intake(request).await;
     answer.map_err(crate::job::remote_error)?;
     let mut transaction = pool.begin().await?;
     if store::mark_voided(&mut transaction, import.id).await? {
-        let detail = format!("{} orders", import.accepted);
+        let confirmed = if confirm { ", with confirm" } else { "" };
+        let detail = format!("{} {}{confirmed}", import.accepted, import.kind);
         audit::record(&mut transaction, caller, "import.voided", &id, &detail).await?;
     }
     transaction.commit().await?;

@@ -5,6 +5,7 @@ mod intake;
 pub mod notes;
 pub mod pass;
 mod pipeline;
+mod remarks;
 mod signals;
 
 use std::{
@@ -12,7 +13,7 @@ use std::{
     time::Duration,
 };
 
-pub use intake::remote_error;
+pub use intake::{Taken, remote_error};
 use money::Currency;
 use platform::{
     Error, Result,
@@ -23,6 +24,7 @@ use platform::{
 };
 use prometheus::IntCounterVec;
 use sqlx::{Connection, PgConnection, PgPool};
+use strum::VariantArray;
 use tracing::Instrument;
 
 use crate::{
@@ -61,11 +63,8 @@ impl Lane {
     }
 
     fn kinds(self) -> Vec<&'static str> {
-        Kind::ALL.into_iter().filter(|kind| Self::of(*kind) == self).map(Kind::name).collect()
-    }
-
-    fn lock(self) -> i64 {
-        store::QUEUE_LOCK + 1 + self as i64
+        let kinds = Kind::VARIANTS.iter().filter(|kind| Self::of(**kind) == self);
+        kinds.map(|kind| kind.name()).collect()
     }
 }
 
@@ -82,7 +81,7 @@ impl Jobs {
     pub async fn work(self: Arc<Self>, lane: Lane) {
         // An alert on a counter's increase misses the first one unless it starts from zero.
         FAILED.with_label_values::<&str>(&[]).reset();
-        lane.kinds().into_iter().for_each(|kind| count_rows(kind, [0; 3]));
+        lane.kinds().into_iter().for_each(|kind| count_rows(kind, [0; 4]));
         let mut pause = FIRST_PAUSE;
         loop {
             match self.run_next(lane).await {
@@ -119,10 +118,7 @@ impl Jobs {
 
     async fn claim_and_run(&self, connection: &mut PgConnection, lane: Lane) -> Result<()> {
         let mut transaction = connection.begin().await?;
-        // The lock lasts as long as the transaction that does the work. Other replicas wait for it
-        // here, so one of them takes over the moment that Postgres loses this connection.
-        let lock = sqlx::query("select pg_advisory_xact_lock($1)").bind(lane.lock());
-        lock.execute(&mut *transaction).await?;
+        store::lock_lane(&mut transaction, lane as i64).await?;
         let Some(import) = store::oldest_running(&mut *transaction, &lane.kinds()).await? else {
             return Ok(transaction.commit().await?);
         };
@@ -185,14 +181,15 @@ fn record(import: &proto::imports::Import) {
     if import.dry_run {
         return;
     }
-    count_rows(kind, [*accepted, *duplicates, *rejected]);
-    if status == Status::Failed.name() {
+    count_rows(kind, [*accepted, *duplicates, *rejected, import.skipped]);
+    if *status == Status::Failed.to_string() {
         FAILED.with_label_values::<&str>(&[]).inc();
     }
 }
 
-fn count_rows(kind: &str, counts: [u64; 3]) {
-    for (outcome, count) in ["accepted", "duplicate", "rejected"].into_iter().zip(counts) {
+fn count_rows(kind: &str, counts: [u64; 4]) {
+    for (outcome, count) in ["accepted", "duplicate", "rejected", "skipped"].into_iter().zip(counts)
+    {
         ROWS.with_label_values(&[kind, outcome]).inc_by(count);
     }
 }

@@ -1,33 +1,39 @@
 //! The kinds of file. Each is a module with its columns and a `Batch` that rows are read into.
 
+pub mod adjustments;
 pub mod collections;
 pub mod merchants;
 pub mod orders;
 pub mod refunds;
 
-use std::{fmt, str::FromStr};
+use std::str::FromStr;
 
 use platform::{error::Refusal, input::quoted};
+use strum::VariantArray;
+use unicode_normalization::UnicodeNormalization;
 
 use crate::{file::Header, options::Options, row::Row};
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::Display, strum::IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "lowercase")]
 pub enum Kind {
     Merchants,
     Orders,
     Refunds,
+    Adjustments,
     Collections,
 }
 
 impl Kind {
-    pub const ALL: [Self; 4] = [Self::Merchants, Self::Orders, Self::Refunds, Self::Collections];
-
     pub fn name(self) -> &'static str {
+        self.into()
+    }
+
+    /// Whether its rows change what a merchant is paid. Only such an import can be voided.
+    pub fn is_of_sales(self) -> bool {
         match self {
-            Self::Merchants => "merchants",
-            Self::Orders => "orders",
-            Self::Refunds => "refunds",
-            Self::Collections => "collections",
+            Self::Orders | Self::Refunds | Self::Adjustments => true,
+            Self::Merchants | Self::Collections => false,
         }
     }
 
@@ -36,6 +42,7 @@ impl Kind {
             Self::Merchants => merchants::COLUMNS,
             Self::Orders => orders::COLUMNS,
             Self::Refunds => refunds::COLUMNS,
+            Self::Adjustments => adjustments::COLUMNS,
             Self::Collections => collections::COLUMNS,
         }
     }
@@ -45,17 +52,12 @@ impl FromStr for Kind {
     type Err = Refusal;
 
     fn from_str(name: &str) -> Result<Self, Refusal> {
-        Self::ALL.into_iter().find(|kind| kind.name() == name).ok_or_else(|| {
-            let kinds = Self::ALL.map(Self::name).join(", ");
+        Self::VARIANTS.iter().copied().find(|kind| kind.name() == name).ok_or_else(|| {
+            let kinds: Vec<&str> = Self::VARIANTS.iter().map(|kind| kind.name()).collect();
+            let kinds = kinds.join(", ");
             let detail = format!("kind must be one of {kinds}, and is {}", quoted(name));
             Refusal::invalid("unknown_kind", detail)
         })
-    }
-}
-
-impl fmt::Display for Kind {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.name())
     }
 }
 
@@ -92,11 +94,13 @@ pub struct Column {
     pub holds: Holds,
     alias: Option<&'static str>,
     needed: fn(&Options) -> bool,
+    /// Whether a column of this name means anything under these options.
+    read: fn(&Options) -> bool,
 }
 
 impl Column {
     const fn new(name: &'static str, holds: Holds) -> Self {
-        Self { name, holds, alias: None, needed: |_| true }
+        Self { name, holds, alias: None, needed: |_| true, read: |_| true }
     }
 
     const fn text(name: &'static str) -> Self {
@@ -111,6 +115,10 @@ impl Column {
         Self { needed, ..self }
     }
 
+    const fn read_if(self, read: fn(&Options) -> bool) -> Self {
+        Self { read, ..self }
+    }
+
     const fn or_named(self, alias: &'static str) -> Self {
         Self { alias: Some(alias), ..self }
     }
@@ -119,16 +127,28 @@ impl Column {
         (self.needed)(options)
     }
 
+    pub fn is_read(&self, options: &Options) -> bool {
+        (self.read)(options)
+    }
+
     /// What is left of a name once case, spaces, underscores and hyphens are ignored. So is damage
     /// that would hide an optional column: a stray quote or byte, or a BOM saved again as text.
     pub fn key(name: &str) -> String {
         let is_ignored = |c: char| c.is_whitespace() || "_-\"\u{fffd}".contains(c);
-        name.trim_start_matches("ï»¿").to_lowercase().replace(is_ignored, "")
+        let key = name.trim_start_matches("ï»¿").to_lowercase().replace(is_ignored, "");
+        if key.is_ascii() { key } else { key.nfc().collect() }
     }
 
-    /// Where this column is among the `key`s of a header.
-    pub fn positions(&self, keys: &[String]) -> impl Iterator<Item = usize> {
-        let names = [Some(self.name), self.alias].map(|name| name.map(Self::key));
-        (0..keys.len()).filter(move |at| names.iter().flatten().any(|name| *name == keys[*at]))
+    /// Whether a header with this `key` holds the field.
+    pub fn is_named(&self, key: &str) -> bool {
+        let letters = |name: &'static str| {
+            name.bytes().filter(|byte| *byte != b'_').map(|byte| byte.to_ascii_lowercase())
+        };
+        [self.name].into_iter().chain(self.alias).any(|name| letters(name).eq(key.bytes()))
     }
+}
+
+/// A file needs no column of merchants if the upload names one.
+fn lacks_merchant(options: &Options) -> bool {
+    options.merchant.is_none()
 }

@@ -1,5 +1,6 @@
-//! Takes files as people have them. This service settles how a file is written (`file`, `cell`)
-//! and turns it into rows (`kind`). Collections stay here; the other kinds go to disbursement-svc.
+//! Takes files as people have them. This service settles how a file is written (`options`,
+//! `file`, `cell`) and turns it into rows (`walk`, `row`, `kind`). Collections stay here; the other
+//! kinds go to disbursement-svc.
 
 pub mod cell;
 mod collections;
@@ -10,8 +11,11 @@ mod job;
 pub mod kind;
 pub mod options;
 mod problems;
+pub mod profiles;
 pub mod row;
 pub mod scratch;
+pub mod walk;
+mod words;
 
 use std::sync::Arc;
 
@@ -21,7 +25,10 @@ use platform::{
     identity::{DISBURSEMENT_SVC, IMPORT_SVC},
     service::{Service, ServiceSettings},
 };
-use proto::imports::{collections_server::CollectionsServer, imports_server::ImportsServer};
+use proto::imports::{
+    collections_server::CollectionsServer, import_profiles_server::ImportProfilesServer,
+    imports_server::ImportsServer,
+};
 use tonic::service::Routes;
 
 use crate::{
@@ -68,7 +75,9 @@ pub fn run(settings: Settings) -> anyhow::Result<()> {
         let uploads = Uploads::new(jobs.clone());
         let api =
             Api { pool: service.pool.clone(), jobs, uploads, stopping: service.stopping.clone() };
-        let routes = Routes::new(ImportsServer::new(api.clone()));
-        service.serve(routes.add_service(CollectionsServer::new(api))).await
+        let routes = Routes::new(ImportsServer::new(api.clone()))
+            .add_service(ImportProfilesServer::new(api.clone()))
+            .add_service(CollectionsServer::new(api));
+        service.serve(routes).await
     })
 }

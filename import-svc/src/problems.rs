@@ -1,36 +1,30 @@
-//! Rejected rows and warnings: gathered in a temporary file, stored with the import's end, listed.
+//! Rejected rows and warnings: gathered while a file is read, stored with the import's end, listed.
 
-use std::{
-    fs::File,
-    io::{Seek, Write},
-};
+pub mod skipped;
+mod store;
 
 use bytes::Bytes;
-use futures::{Stream, TryStreamExt, stream};
+use futures::{Stream, stream};
 use platform::{
-    Error, Result,
-    copy::{self, Tuples},
-    page::Page,
+    Result,
+    page::{MAX_LIMIT, Page},
     spreadsheet::guard,
 };
 use proto::imports::{RowProblem, RowProblemList};
 use sqlx::{PgConnection, PgPool};
-use tokio_util::io::ReaderStream;
+pub use store::List;
 
-use crate::{file::Header, row::Row};
+use self::store::{Key, NewProblem, Stored, Waiting};
+use crate::{
+    file::{Header, REJECTION_COLUMNS},
+    kind::Warning,
+    row::Row,
+};
 
-const BUFFER_BYTES: usize = 256 << 10;
 /// A page ends early past this much text, to fit in a gRPC message.
-const PAGE_BYTES: i64 = 2 << 20;
-/// They come first, so that they stay in place beside a row with too many or too few cells.
-const OWN_COLUMNS: [&str; 3] = ["line", "code", "detail"];
-
-/// A file with one more readable row is another file, all of whose rows `append` takes for new.
-const APPEND_ADVICE: &str = ". With append=true, send only the rejected rows again: the whole \
-    file would add the others twice";
-
-/// A problem's line and ordinal.
-pub type Key = (i64, i64);
+const PAGE_BYTES: usize = 2 << 20;
+/// Without it, Excel does not take a CSV file for UTF-8.
+const BYTE_ORDER_MARK: char = '\u{feff}';
 
 pub fn csv_line(cells: impl IntoIterator<Item: AsRef<str>>) -> String {
     let mut line = String::new();
@@ -48,13 +42,8 @@ pub fn csv_line(cells: impl IntoIterator<Item: AsRef<str>>) -> String {
     line
 }
 
-/// How many columns of a file are those of an earlier list of rejected rows, and are left out.
-fn stale_columns(header: &Header) -> usize {
-    if header.names.iter().take(OWN_COLUMNS.len()).eq(OWN_COLUMNS) { OWN_COLUMNS.len() } else { 0 }
-}
-
 pub fn csv_header(header: &Header) -> String {
-    storable(&csv_line(header.names[stale_columns(header)..].iter().map(|name| guard(name))))
+    storable(&csv_line(header.names[header.stale_columns()..].iter().map(|name| guard(name))))
 }
 
 /// Postgres cannot store NUL.
@@ -66,122 +55,62 @@ pub struct Problems {
     pub rejected: u64,
     pub warnings: u64,
     import: i64,
-    buffer: Tuples,
-    file: File,
+    waiting: Waiting,
 }
 
 impl Problems {
-    pub fn new(import: i64) -> Result<Self> {
-        let (buffer, file) = (Tuples::default(), tempfile::tempfile()?);
-        Ok(Self { rejected: 0, warnings: 0, import, buffer, file })
+    pub fn new(import: i64) -> Self {
+        Self { rejected: 0, warnings: 0, import, waiting: Waiting::problems() }
     }
 
     pub fn reject(&mut self, row: Row, code: &str, detail: &str) -> Result<()> {
         self.rejected += 1;
-        let csv = csv_line(row.cells_to_mend().iter().skip(stale_columns(row.header)));
-        let advice = if row.options().append { APPEND_ADVICE } else { "" };
-        let detail = [detail, advice].concat();
-        self.add(row.record.line, true, [code, &detail, row.record.raw()], Some(&csv))
+        let text = storable(row.record.raw());
+        let csv = storable(&csv_line(row.cells_to_mend().iter().skip(row.header.stale_columns())));
+        self.waiting.add_problem(NewProblem {
+            import: self.import,
+            rejected: true,
+            key: self.next_key(row.record.line),
+            code,
+            detail: &storable(&row.with_advice(code, detail)),
+            row: &text,
+            csv: (csv != text).then_some(&csv),
+        })
     }
 
-    pub fn warn(&mut self, line: u32, row: &str, code: &str, detail: &str) -> Result<()> {
+    pub fn warn(&mut self, line: u32, row: &str, warning: &Warning) -> Result<()> {
+        self.warn_with_code(line, row, warning.code, &warning.detail)
+    }
+
+    pub fn warn_with_code(&mut self, line: u32, row: &str, code: &str, detail: &str) -> Result<()> {
         self.warnings += 1;
-        self.add(line, false, [code, detail, row], None)
+        self.waiting.add_problem(NewProblem {
+            import: self.import,
+            rejected: false,
+            key: self.next_key(line),
+            code,
+            detail: &storable(detail),
+            row: &storable(row),
+            csv: None,
+        })
     }
 
-    fn add(
-        &mut self,
-        line: u32,
-        rejected: bool,
-        texts: [&str; 3],
-        csv: Option<&str>,
-    ) -> Result<()> {
-        let [code, detail, row] = texts.map(storable);
-        let csv = csv.map(storable).filter(|csv| *csv != row);
-        self.buffer.push([
-            Some(&self.import.to_be_bytes()[..]),
-            Some(&[u8::from(rejected)]),
-            Some(&i64::from(line).to_be_bytes()),
-            Some(&(self.rejected + self.warnings).to_be_bytes()),
-            Some(code.as_bytes()),
-            Some(detail.as_bytes()),
-            Some(row.as_bytes()),
-            csv.as_deref().map(str::as_bytes),
-        ]);
-        if self.buffer.0.len() >= BUFFER_BYTES {
-            self.file.write_all(&self.buffer.0)?;
-            self.buffer.0.clear();
-        }
-        Ok(())
+    fn next_key(&self, line: u32) -> Key {
+        (line.into(), (self.rejected + self.warnings).cast_signed())
     }
 
-    pub async fn store(mut self, transaction: &mut PgConnection) -> Result<()> {
-        if self.rejected + self.warnings == 0 {
-            return Ok(());
-        }
-        self.file.rewind()?;
-        let spilled = ReaderStream::with_capacity(tokio::fs::File::from(self.file), BUFFER_BYTES);
-        let rest = stream::iter([Ok(Bytes::from(self.buffer.0))]);
-        let tuples = futures::StreamExt::chain(spilled, rest).map_err(Error::from);
-        let statement = "copy problems (import, rejected, line, ordinal, code, detail, row_text, \
-                         row_csv) from stdin binary";
-        copy::send(transaction, statement, tuples).await
+    pub async fn store(self, transaction: &mut PgConnection) -> Result<()> {
+        self.waiting.store(transaction).await
     }
-}
-
-#[derive(sqlx::FromRow)]
-struct Stored {
-    line: i64,
-    ordinal: i64,
-    code: String,
-    detail: String,
-    row: String,
-}
-
-/// One page, and its `next_cursor`. `as_csv` picks the form of each row.
-async fn fetch(
-    pool: &PgPool,
-    import: i64,
-    rejected: bool,
-    as_csv: bool,
-    mut page: Page<Key>,
-) -> Result<(Vec<Stored>, Option<String>)> {
-    let (line, ordinal) = page.after.unwrap_or_default();
-    let mut rows: Vec<Stored> = sqlx::query_as(
-        "select line, ordinal, code, detail, row from (
-             select *, sum(octet_length(row) + octet_length(detail)) over earlier as bytes_before
-             from (select line, ordinal, code, detail,
-                          case when $3 then coalesce(row_csv, row_text) else row_text end as row
-                   from problems where import = $1 and rejected = $2 and (line, ordinal) > ($4, $5)
-                   order by line, ordinal limit $6) page
-             window earlier as (order by line, ordinal
-                                rows between unbounded preceding and 1 preceding)
-         ) sized where coalesce(bytes_before, 0) < $7 order by line, ordinal",
-    )
-    .bind(import)
-    .bind(rejected)
-    .bind(as_csv)
-    .bind(line)
-    .bind(ordinal)
-    .bind(page.fetch())
-    .bind(PAGE_BYTES)
-    .fetch_all(pool)
-    .await?;
-    let bytes: usize = rows.iter().map(|row| row.row.len() + row.detail.len()).sum();
-    if bytes as i64 >= PAGE_BYTES {
-        page.limit = page.limit.min(rows.len() - 1);
-    }
-    let next_cursor = page.finish(&mut rows, |row| (row.line, row.ordinal));
-    Ok((rows, next_cursor))
 }
 
 pub async fn list(
     pool: &PgPool,
     import: i64,
-    rejected: bool,
+    list: List,
     page: Page<Key>,
 ) -> Result<RowProblemList> {
-    let (rows, next_cursor) = fetch(pool, import, rejected, false, page).await?;
+    let (rows, next_cursor) = store::page(pool, import, list, page).await?;
     let problem = |Stored { line, code, detail, row, .. }| RowProblem {
         line: line as u32,
         code,
@@ -197,14 +126,14 @@ pub fn download(
     import: i64,
     header: &str,
 ) -> impl Stream<Item = Result<Bytes>> + use<> {
-    let names = OWN_COLUMNS.into_iter().chain(Some(header).filter(|header| !header.is_empty()));
-    let start = names.collect::<Vec<_>>().join(",") + "\r\n";
+    let names = REJECTION_COLUMNS.into_iter().chain((!header.is_empty()).then_some(header));
+    let start = format!("{BYTE_ORDER_MARK}{}\r\n", names.collect::<Vec<_>>().join(","));
     stream::try_unfold(Some((start, None)), move |state| {
         let pool = pool.clone();
         async move {
             let Some((mut text, after)) = state else { return Ok(None) };
-            let page = Page { after, limit: platform::page::MAX_LIMIT as usize };
-            let (rows, more) = fetch(&pool, import, true, true, page).await?;
+            let page = Page { after, limit: MAX_LIMIT as usize };
+            let (rows, more) = store::page(&pool, import, List::RejectionsToMend, page).await?;
             for row in &rows {
                 let own = csv_line([&*row.line.to_string(), &row.code, &guard(&row.detail)]);
                 text.extend([&own, ",", &row.row, "\r\n"]);

@@ -1,266 +1,141 @@
-//! A record seen through its header: cells by column, read as ids, dates and amounts.
+//! A record seen through its header: cells by field, read as ids, dates and amounts.
 
-use std::borrow::Cow;
+mod amounts;
+mod cell;
+mod dates;
+mod doubts;
+mod mend;
+mod preview;
 
-use money::{Currency, Number};
-use platform::{
-    error::Refusal,
-    input::quoted,
-    spreadsheet::{guard, unguard},
-};
+pub use amounts::add;
+pub use cell::Cell;
+use platform::{error::Refusal, input::quoted, spreadsheet::unguard};
 
+use self::cell::BadCell;
 use crate::{
-    cell::{
-        amount::{self, Value},
-        date::{self, Moment},
-        id,
-        sign::Currencies,
-        survey::Survey,
-    },
-    file::{Header, Record, trim},
-    kind::Holds,
-    options::Options,
+    cell::survey::Survey,
+    file::{CellFacts, Header, Record, Stored, trim},
+    kind::orders::Figures,
+    options::{Effect, Filter, Options},
 };
-
-/// What is wrong with a cell. Reads as the end of a sentence that starts with the cell.
-#[derive(Debug, thiserror::Error)]
-enum BadCell {
-    #[error("is empty")]
-    Empty,
-    #[error(
-        "has bytes that are not valid {0}. Save the original file as UTF-8, or send it with its \
-         encoding, as in encoding=windows-1252"
-    )]
-    Encoding(&'static str),
-    #[error("holds a NUL character")]
-    Nul,
-    #[error(
-        "was turned into scientific notation by a spreadsheet, and its digits are lost. Export \
-         the file again with that column formatted as text"
-    )]
-    DamagedId,
-    #[error(
-        "was formatted as a number by a spreadsheet. Export the file again with that column \
-         formatted as text"
-    )]
-    FormattedId,
-    #[error("is a spreadsheet's error value, not an id")]
-    ErrorForId,
-    #[error("is in scientific notation, which may have lost digits. Write it out in full")]
-    Exponent,
-    #[error("has a time that cannot be read. Write 08:30:00, with Z or an offset such as +01:00")]
-    NoTime,
-    #[error("is not a date that exists, written as 2023-01-31, 31.01.2023 or 31 Jan 2023")]
-    NoDate,
-    #[error("is not a date that exists in the order that date_order gives")]
-    AgainstOrder,
-    #[error("is a number, not a date. If it is from a spreadsheet, format its column as dates")]
-    NumberForDate,
-    #[error(
-        "is ambiguous: it could be {0} or {1}, and its column does not settle which. Send the \
-         file with date_order=dmy or date_order=mdy"
-    )]
-    AmbiguousDate(String, String),
-    #[error(transparent)]
-    NoAmount(money::NumberError),
-    #[error(
-        "is ambiguous: it could be {0} or {1}, and its column does not settle which. Send the \
-         file with decimal=point or decimal=comma"
-    )]
-    AmbiguousAmount(Number, Number),
-    #[error("is not the ISO 4217 code of a currency in use, such as EUR")]
-    UnknownCurrency,
-    #[error("has the sign of another currency than the row's, which is {0}")]
-    OtherCurrency(&'static str),
-}
-
-#[derive(Debug, Clone, Copy)]
-pub struct Cell<'a> {
-    pub name: &'static str,
-    /// Without padding. Empty where the file lacks the column.
-    pub text: &'a str,
-    /// None where the file lacks the column.
-    pub written: Option<&'a str>,
-    column: usize,
-}
-
-impl<'a> Cell<'a> {
-    pub fn needed(self) -> Result<Self, Refusal> {
-        if self.text.is_empty() { Err(self.bad(BadCell::Empty)) } else { Ok(self) }
-    }
-
-    /// None where the file lacks the column.
-    pub fn optional(self) -> Option<String> {
-        self.written.map(|_| self.text.to_owned())
-    }
-
-    pub fn id(self) -> Result<&'a str, Refusal> {
-        match id::unwrapped(self.text) {
-            id if id::is_damaged(id) => Err(self.bad(BadCell::DamagedId)),
-            id if id::is_formatted(id) => Err(self.bad(BadCell::FormattedId)),
-            id if id::is_error(id) => Err(self.bad(BadCell::ErrorForId)),
-            id => Ok(id),
-        }
-    }
-
-    /// What a code or sign in this cell allows.
-    pub fn currencies(self) -> Result<Currencies, Refusal> {
-        if self.text.is_empty() {
-            return Ok(Currencies::default());
-        }
-        Currencies::of(self.text).ok_or_else(|| self.bad(BadCell::UnknownCurrency))
-    }
-
-    #[cold]
-    fn bad(self, cause: BadCell) -> Refusal {
-        let code = match cause {
-            BadCell::Empty => {
-                return Refusal::invalid("missing_value", format!("{} {cause}", self.name));
-            }
-            BadCell::Encoding(_) => "invalid_encoding",
-            BadCell::Nul => "invalid_text",
-            BadCell::DamagedId | BadCell::FormattedId | BadCell::ErrorForId => "damaged_id",
-            BadCell::NoDate | BadCell::NoTime | BadCell::AgainstOrder | BadCell::NumberForDate => {
-                "invalid_date"
-            }
-            BadCell::AmbiguousDate(..) => "ambiguous_date",
-            BadCell::NoAmount(_) | BadCell::Exponent => "invalid_amount",
-            BadCell::AmbiguousAmount(..) => "ambiguous_amount",
-            BadCell::UnknownCurrency => "unknown_currency",
-            BadCell::OtherCurrency(_) => "currency_mismatch",
-        };
-        Refusal::invalid(code, format!("{} {} {cause}", self.name, quoted(self.text)))
-    }
-}
 
 #[derive(Clone, Copy)]
 pub struct Row<'a> {
     pub record: &'a Record,
     pub header: &'a Header,
     pub survey: &'a Survey,
+    /// With `lines=sum`, what the order that starts with this row adds up to.
+    pub sum: Option<&'a Result<Figures, Refusal>>,
 }
 
 impl<'a> Row<'a> {
+    pub fn new(record: &'a Record, header: &'a Header, survey: &'a Survey) -> Self {
+        Self { record, header, survey, sum: None }
+    }
+
     pub fn options(self) -> &'a Options {
         &self.survey.options
     }
 
-    /// The kind's columns in their order, once the row as a whole is found sound.
+    /// The kind's fields in their order, once the row as a whole is found sound.
     pub fn cells<const N: usize>(self) -> Result<[Cell<'a>; N], Refusal> {
+        self.check_sound()?;
+        if !self.header.mapping.filters.is_empty() || !self.header.topics.is_empty() {
+            self.check_reviews()?;
+            self.check_paid()?;
+        }
+        Ok(std::array::from_fn(|field| self.cell(field)))
+    }
+
+    /// `field` counts the kind's columns. The cell may belong to a row that is not sound.
+    #[inline]
+    pub fn cell(self, field: usize) -> Cell<'a> {
+        let name = self.options().kind.columns()[field].name;
+        match self.header.mapping.positions[field] {
+            Some(position) => {
+                let written = self.record.cell(position);
+                Cell { name, text: unpadded(written), written: Some(written), field }
+            }
+            None => Cell { name, text: "", written: None, field },
+        }
+    }
+
+    /// The row's own merchant, or else the upload's. Empty where neither names one.
+    pub fn merchant(self, cell: Cell<'a>) -> Result<&'a str, Refusal> {
+        match &self.options().merchant {
+            Some(merchant) if cell.text.is_empty() => Ok(merchant),
+            _ => cell.id(),
+        }
+    }
+
+    pub fn needed_merchant(self, cell: Cell<'a>) -> Result<&'a str, Refusal> {
+        match self.merchant(cell)? {
+            "" => Err(cell.bad(BadCell::NoMerchant)),
+            merchant => Ok(merchant),
+        }
+    }
+
+    /// The options' filters with this effect, each with the cell that it looks at.
+    pub fn filters(self, effect: Effect) -> impl Iterator<Item = (&'a Filter, &'a str)> {
+        let filters = self.options().filters.iter().zip(&self.header.mapping.filters);
+        let wanted = filters.filter(move |(filter, _)| filter.effect == effect);
+        wanted.map(move |(filter, position)| (filter, self.text_at(*position)))
+    }
+
+    /// Refuses a row in which a cell that is read cannot be trusted.
+    pub fn check_sound(self) -> Result<(), Refusal> {
         if let Some(flaw) = self.record.flaw {
             return Err(flaw.into());
         }
-        let columns = self.options().kind.columns();
-        let cells = std::array::from_fn(|column| {
-            let written = self.header.positions[column].map(|at| self.record.cell(at));
-            let text = trim(written.unwrap_or_default());
-            let text = if text.starts_with('\'') { trim(unguard(text)) } else { text };
-            Cell { name: columns[column].name, text, written, column }
-        });
         // 0xEF is the first byte of U+FFFD.
-        if memchr::memchr2(0, 0xef, self.record.raw().as_bytes()).is_some() {
-            for cell in cells {
-                if cell.text.contains(char::REPLACEMENT_CHARACTER) {
-                    return Err(cell.bad(BadCell::Encoding(self.options().encoding.name())));
+        let has_odd_bytes = memchr::memchr2(0, 0xef, self.record.raw().as_bytes()).is_some();
+        if !has_odd_bytes && !self.record.is_from_workbook() {
+            return Ok(());
+        }
+        for position in self.header.mapping.read_positions() {
+            let text = self.text_at(position);
+            let cause = match self.record.facts(position).stored {
+                Stored::NoResult => BadCell::NoResult,
+                Stored::Error => BadCell::FormulaError,
+                _ if text.contains(char::REPLACEMENT_CHARACTER) => {
+                    BadCell::Encoding(self.options().encoding.name())
                 }
-                if cell.text.contains('\0') {
-                    return Err(cell.bad(BadCell::Nul));
-                }
-            }
+                _ if text.contains('\0') => BadCell::Nul,
+                _ => continue,
+            };
+            return Err(cause.refusal(&self.header.name(position), text));
         }
-        Ok(cells)
+        Ok(())
     }
 
-    /// Seconds since 1970.
-    pub fn moment(self, cell: Cell) -> Result<i64, Refusal> {
-        let Some(moment) = date::read(cell.needed()?.text, self.options().date_order) else {
-            return Err(cell.bad(match date::read(cell.text, None) {
-                Some(_) => BadCell::AgainstOrder,
-                None if cell.text.parse::<Number>().is_ok() => BadCell::NumberForDate,
-                None if date::has_bad_time(cell.text) => BadCell::NoTime,
-                None => BadCell::NoDate,
-            }));
-        };
-        match moment {
-            Moment::Certain(seconds, _) => Ok(seconds),
-            Moment::Either { day_first, month_first } => {
-                self.survey.moment(cell.column, moment).ok_or_else(|| {
-                    cell.bad(BadCell::AmbiguousDate(date::iso(day_first), date::iso(month_first)))
-                })
+    fn check_reviews(self) -> Result<(), Refusal> {
+        match self.filters(Effect::Review).find(|(filter, cell)| filter.matches(cell)) {
+            None => Ok(()),
+            Some((filter, cell)) => {
+                let detail = format!(
+                    "{} is {}, which moves money in a way that a file cannot book ({}). Book it \
+                     by hand, for example by reversing the refund or chargeback that it undoes",
+                    filter.header,
+                    quoted(cell),
+                    filter.name()
+                );
+                Err(Refusal::by_rule("needs_review", detail))
             }
         }
     }
 
-    /// The amount, and the currencies that both its sign and the row's `named` ones allow.
-    pub fn amount(self, cell: Cell, named: Currencies) -> Result<(Number, Currencies), Refusal> {
-        if let Some(number) = amount::plain(cell.text) {
-            return Ok((number, named));
-        }
-        let amount = amount::read(cell.needed()?.text).map_err(|e| {
-            cell.bad(if id::is_damaged(cell.text) {
-                BadCell::Exponent
-            } else {
-                BadCell::NoAmount(e)
-            })
-        })?;
-        let currencies = match (named, amount.sign) {
-            (Currencies(""), only) | (only, Currencies("")) => only,
-            (named, sign) if named == sign || named.only().is_some_and(|c| sign.allows(c)) => named,
-            (named, sign) if sign.only().is_some_and(|c| named.allows(c)) => sign,
-            _ => return Err(cell.bad(BadCell::OtherCurrency(named.0))),
-        };
-        let number = match amount.value {
-            Value::Certain { number, .. } => number,
-            Value::Either { as_decimal, as_grouped, .. } => {
-                let currency = self.or_stated(currencies).only();
-                let has_thousandths = currency.map(Currency::decimals) == Some(3);
-                let number = self.survey.number(cell.column, amount.value, has_thousandths);
-                number.ok_or_else(|| cell.bad(BadCell::AmbiguousAmount(as_decimal, as_grouped)))?
-            }
-        };
-        Ok((number, currencies))
+    fn text_at(self, position: usize) -> &'a str {
+        unpadded(self.record.cell(position))
     }
 
-    /// The upload's currency, unless the row rules it out.
-    pub fn or_stated(self, currencies: Currencies) -> Currencies {
-        let stated = self.options().currency.filter(|stated| currencies.allows(*stated));
-        stated.map_or(currencies, Currencies::from)
+    fn facts(self, cell: Cell) -> CellFacts {
+        let position = self.header.mapping.positions[cell.field];
+        position.map(|position| self.record.facts(position)).unwrap_or_default()
     }
+}
 
-    /// The cells for a file of rejected rows. One that was settled by the rest of its column or by
-    /// an option is spelt out, since that file will have neither.
-    pub fn cells_to_mend(self) -> Vec<Cow<'a, str>> {
-        let mut cells: Vec<Cow<str>> = self.record.cells().map(|c| guard(unguard(c))).collect();
-        let columns = self.options().kind.columns().iter().zip(&self.header.positions);
-        for (index, (column, position)) in columns.enumerate() {
-            if let (Some(at), None) = (*position, self.record.flaw)
-                && let Some(text) = self.spelt_out(index, column.holds, trim(self.record.cell(at)))
-            {
-                cells[at] = guard(&text).into_owned().into();
-            }
-        }
-        cells
-    }
-
-    fn spelt_out(self, column: usize, holds: Holds, text: &str) -> Option<String> {
-        match holds {
-            Holds::Text => None,
-            Holds::Dates => {
-                let (alone, stated) = (date::read(text, None)?, self.options().date_order);
-                let settled = self.survey.moment(column, date::read(text, stated)?)?;
-                let same = matches!(alone, Moment::Certain(seconds, _) if seconds == settled);
-                (!same).then(|| date::iso(settled))
-            }
-            Holds::Amounts => {
-                let value = amount::read(text).ok()?.value;
-                let Value::Either { as_grouped, .. } = value else { return None };
-                let grouped = self.survey.number(column, value, false)? == as_grouped;
-                let end = text.rfind(|c: char| c.is_ascii_digit())? + 1;
-                Some(match grouped {
-                    true => [&text[..end - 4], &text[end - 3..]].concat(),
-                    false => [&text[..end], "0", &text[end..]].concat(),
-                })
-            }
-        }
-    }
+#[inline]
+fn unpadded(written: &str) -> &str {
+    let text = trim(written);
+    if text.starts_with('\'') { trim(unguard(text)) } else { text }
 }

@@ -4,6 +4,8 @@
 pub mod rpc;
 pub mod schema;
 
+mod import_options;
+
 pub use remit::{
     auth::v1 as auth, common::v1 as common, disbursement::v1 as disbursement,
     gateway::v1 as gateway, imports::v1 as imports, payment::v1 as payment,

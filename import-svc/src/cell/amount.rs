@@ -1,10 +1,15 @@
 //! Amounts with decimal commas, grouped digits and currency signs.
 
-use money::{Number, NumberError};
+use money::{Currency, Number, NumberError};
+use rust_decimal::Decimal;
 
 use super::{is_digits, sign::Currencies};
 
 const MINUS: [char; 2] = ['-', '−'];
+/// What stands for no cents, as in `12,-`.
+const DASHES: [char; 4] = ['-', '−', '–', '—'];
+/// A float may miss an amount by this many decimal places below the minor unit.
+const NOISE_DECIMALS: u32 = 6;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Mark {
@@ -26,9 +31,51 @@ pub enum Value {
     Either { mark: Mark, as_decimal: Number, as_grouped: Number },
 }
 
+impl Value {
+    pub fn is_zero(self) -> bool {
+        self.either_number().digits() == 0
+    }
+
+    pub fn is_negative(self) -> bool {
+        self.either_number().digits() < 0
+    }
+
+    fn either_number(self) -> Number {
+        match self {
+            Self::Certain { number, .. } | Self::Either { as_decimal: number, .. } => number,
+        }
+    }
+}
+
+/// The amount that a workbook's number stands for: `1052.35-999.99` is stored as 52.3599999999999.
+pub fn without_float_noise(number: Number, currency: Option<Currency>) -> Number {
+    let exact = Decimal::from(number);
+    let rounded_to = |decimals: u32| {
+        let rounded = exact.round_dp(decimals);
+        let is_near = (exact - rounded).abs() <= Decimal::new(1, decimals + NOISE_DECIMALS);
+        Number::new(rounded.mantissa().try_into().ok()?, rounded.scale()).ok().filter(|_| is_near)
+    };
+    let rounded = match currency {
+        Some(currency) => rounded_to(currency.decimals()),
+        None => rounded_to(2).or_else(|| rounded_to(3)),
+    };
+    rounded.unwrap_or(number)
+}
+
 /// The short way for `12.50`. None says nothing about any other form.
 pub fn plain(text: &str) -> Option<Number> {
     text.parse().ok().filter(|_| !matches!(text.as_bytes(), [.., b'.', _, _, _]))
+}
+
+/// A rate written as `0.21`, `0,21` or `21 %`.
+pub fn fraction(text: &str) -> Option<Number> {
+    let (digits, shift) = text.strip_suffix('%').map_or((text, 0), |digits| (digits, 2));
+    let number: Number = digits.trim().replace(',', ".").parse().ok()?;
+    Number::new(number.digits(), number.scale() + shift).ok()
+}
+
+pub fn unsigned(number: Number) -> Number {
+    Number::new(number.digits().saturating_abs(), number.scale()).unwrap_or(number)
 }
 
 /// Writes a number so that `read` is certain of it: `1.234` gains a zero.
@@ -49,8 +96,13 @@ pub fn read(text: &str) -> Result<Amount, NumberError> {
     if before_mark.is_some_and(|before| !before.ends_with(char::is_alphabetic)) {
         start -= 1;
     }
-    let (negative, sign) = surroundings(&text[..start], &text[end..])?;
-    Ok(Amount { value: value(&text[start..end], negative)?, sign })
+    let (before, digits, after) = (&text[..start], &text[start..end], &text[end..]);
+    if let Some(dashes) = after.strip_prefix(['.', ',']).filter(|rest| rest.starts_with(DASHES)) {
+        let (negative, sign) = surroundings(before, dashes.trim_start_matches(DASHES))?;
+        return Ok(Amount { value: value(&format!("{}00", &text[start..=end]), negative)?, sign });
+    }
+    let (negative, sign) = surroundings(before, after)?;
+    Ok(Amount { value: value(digits, negative)?, sign })
 }
 
 /// Whether the text around the digits makes them negative, and the currencies that it allows.

@@ -1,9 +1,12 @@
-//! Dates and times in their usual spellings. A time without an offset is UTC.
+//! Dates in their usual spellings.
 
-use jiff::civil::Date;
+use jiff::{civil::Date, tz::TimeZone};
 use platform::input::{FIRST_DATE, LAST_DATE};
 
-use super::is_digits;
+use super::{
+    is_digits, small,
+    time::{self, Time},
+};
 
 pub const DAY_SECONDS: i64 = 86_400;
 const UNIX_EPOCH: Date = Date::constant(1970, 1, 1);
@@ -24,6 +27,17 @@ pub enum DateOrder {
     MonthFirst,
 }
 
+/// What is known of how a file writes its dates.
+#[derive(Debug, Clone, Default)]
+pub struct DateStyle {
+    /// A date that does not exist in this order is no date.
+    pub order: Option<DateOrder>,
+    /// The order to take where a column does not show its own.
+    pub usual_order: Option<DateOrder>,
+    /// Of times without an offset. None is UTC.
+    pub zone: Option<TimeZone>,
+}
+
 /// Seconds since 1970.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Moment {
@@ -35,25 +49,19 @@ pub enum Moment {
     },
 }
 
-/// None for what is no date, or none that exists in the `stated` order.
-pub fn read(text: &str, stated: Option<DateOrder>) -> Option<Moment> {
+/// None for what is no date, or none that exists in the style's order.
+pub fn read(text: &str, style: &DateStyle) -> Option<Moment> {
     if let Some(seconds) = plain(text) {
         return Some(Moment::Certain(seconds, None));
     }
     let text = text.to_ascii_lowercase();
     let (date, time) = date_and_time(&text)?;
-    let certain =
-        |year, month, day| Some(Moment::Certain(midnight(year, month, day)? + time, None));
-    let words: Vec<&str> = (date.split(|c: char| c.is_whitespace() || ",./-".contains(c)))
-        .filter(|word| !word.is_empty() && *word != "at" && position(&WEEKDAYS, word).is_none())
-        .collect();
-    let (first, second, third) = match words[..] {
-        [digits] if digits.len() == 8 && is_digits(digits) => {
-            (&digits[..4], &digits[4..6], &digits[6..])
-        }
-        [first, second, third] => (first, second, third),
-        _ => return None,
+    let moment = |year, month, day| {
+        let midnight = midnight(year, month, day)?;
+        time.map_or(Some(midnight), |time| time.on(midnight, style.zone.as_ref()))
     };
+    let certain = |year, month, day| Some(Moment::Certain(moment(year, month, day)?, None));
+    let [first, second, third] = three_words(date)?;
     match (position(&MONTHS, first), position(&MONTHS, second)) {
         (Some(month), _) => return certain(year(third)?, month, day(second)?),
         (_, month) if first.len() == 4 && is_digits(first) => {
@@ -62,36 +70,92 @@ pub fn read(text: &str, stated: Option<DateOrder>) -> Option<Moment> {
         (_, Some(month)) => return certain(year(third)?, month, day(first)?),
         (None, None) => {}
     }
-    let dotted = date.contains('.');
-    // 23-01-31 may as well start with the year.
-    if third.len() == 2 && !dotted && !date.contains('/') && stated.is_none() {
-        return None;
-    }
+    // Dots put the day first, unless a spreadsheet has put them into dates that start with the month.
+    let is_dotted = date.contains('.') && style.usual_order != Some(DateOrder::MonthFirst);
     let (first, second, year) = (small(first)?, small(second)?, year(third)?);
-    match stated.or(dotted.then_some(DateOrder::DayFirst)) {
+    match style.order.or(is_dotted.then_some(DateOrder::DayFirst)) {
         Some(DateOrder::DayFirst) => certain(year, second, first),
         Some(DateOrder::MonthFirst) => certain(year, first, second),
         None if first == second => certain(year, first, second),
-        None => match (midnight(year, second, first), midnight(year, first, second)) {
-            (Some(a), Some(b)) => {
-                Some(Moment::Either { day_first: a + time, month_first: b + time })
-            }
-            (Some(only), None) => Some(Moment::Certain(only + time, Some(DateOrder::DayFirst))),
-            (None, Some(only)) => Some(Moment::Certain(only + time, Some(DateOrder::MonthFirst))),
+        None => match (moment(year, second, first), moment(year, first, second)) {
+            (Some(day_first), Some(month_first)) => Some(Moment::Either { day_first, month_first }),
+            (Some(only), None) => Some(Moment::Certain(only, Some(DateOrder::DayFirst))),
+            (None, Some(only)) => Some(Moment::Certain(only, Some(DateOrder::MonthFirst))),
             (None, None) => None,
         },
     }
 }
 
-pub fn has_bad_time(text: &str) -> bool {
-    date_and_time(&text.to_ascii_lowercase()).is_none()
+/// The day, month and year, in the order that they are written.
+fn three_words(date: &str) -> Option<[&str; 3]> {
+    let mut words = (date.split(|c: char| c.is_whitespace() || ",./-".contains(c)))
+        .filter(|word| !word.is_empty() && *word != "at" && position(&WEEKDAYS, word).is_none());
+    match [words.next(), words.next(), words.next(), words.next()] {
+        [Some(digits), None, ..] if digits.len() == 8 && is_digits(digits) => {
+            Some([&digits[..4], &digits[4..6], &digits[6..]])
+        }
+        [Some(first), Some(second), Some(third), None] => Some([first, second, third]),
+        _ => None,
+    }
 }
 
-/// The text of the date, and the seconds of any time after it.
-fn date_and_time(text: &str) -> Option<(&str, i64)> {
-    let Some(colon) = text.find(':') else { return Some((text, 0)) };
+/// Whether the time is what keeps a text from being read.
+pub fn has_bad_time(text: &str, style: &DateStyle) -> bool {
+    match date_and_time(&text.to_ascii_lowercase()) {
+        Some((date, _)) => read(date.trim(), style).is_some(),
+        None => true,
+    }
+}
+
+/// The text of the date, and any time after it.
+fn date_and_time(text: &str) -> Option<(&str, Option<Time<'_>>)> {
+    let Some(colon) = text.find(':') else { return Some((text, None)) };
     let date = text[..colon].trim_end_matches(|c: char| c.is_ascii_digit());
-    Some((date.strip_suffix('t').unwrap_or(date), time_of_day(&text[date.len()..])?))
+    let time = Time::read(&text[date.len()..])?;
+    Some((date.strip_suffix('t').unwrap_or(date), Some(time)))
+}
+
+/// Whether a text such as `15/04/2026` has a day above 12, and so is a date in one order only.
+pub fn has_telling_day(text: &str) -> bool {
+    let lower = text.to_ascii_lowercase();
+    let words = date_and_time(&lower).and_then(|(date, _)| three_words(date));
+    let numbers = words.and_then(|[first, second, _]| small(first).zip(small(second)));
+    numbers.is_some_and(|(first, second)| first.max(second) > 12 && first.min(second) <= 12)
+}
+
+/// The year, month, day and rest of a workbook's date cell, which is written in ISO 8601.
+fn cell_parts(iso: &str) -> Option<[&str; 4]> {
+    Some([iso.get(..4)?, iso.get(5..7)?, iso.get(8..10)?, iso.get(10..)?])
+}
+
+/// Whether a date cell's day is one that no month could be.
+pub fn cell_has_telling_day(iso: &str) -> bool {
+    cell_parts(iso).is_some_and(|[_, _, day, _]| day > "12")
+}
+
+pub fn can_be_swapped(iso: &str) -> bool {
+    cell_parts(iso).is_some_and(|[_, month, day, _]| day <= "12" && day != month)
+}
+
+pub fn swap_day_and_month(iso: &str) -> String {
+    let [year, month, day, rest] = cell_parts(iso).unwrap_or_default();
+    format!("{year}-{day}-{month}{rest}")
+}
+
+/// A date cell as `11/04/2026`, which is not read until something settles its order.
+pub fn with_open_order(iso: &str) -> String {
+    let [year, month, day, rest] = cell_parts(iso).unwrap_or_default();
+    format!("{month}/{day}/{year}{}", rest.replace('T', " "))
+}
+
+/// The time of day in a workbook's time cell, which holds a fraction of a day.
+pub fn time_of_cell(text: &str) -> Option<String> {
+    if let Some((_, time)) = text.split_once('T') {
+        return Some(time.to_owned());
+    }
+    let days = rust_decimal::Decimal::from(text.parse::<money::Number>().ok()?);
+    let seconds = i64::try_from(days.checked_mul(DAY_SECONDS.into())?.round()).ok()?;
+    Some(format!("{}:{:02}:{:02}", seconds / 3600, seconds / 60 % 60, seconds % 60))
 }
 
 /// The short way for `2023-01-31` and `2023-01-31T08:30:00Z`.
@@ -106,7 +170,7 @@ fn plain(text: &str) -> Option<i64> {
     let time = match *rest {
         [] => 0,
         [b'T', h1, h2, b':', m1, m2, b':', s1, s2, b'Z'] => {
-            clock(pair(h1, h2)?, pair(m1, m2)?, pair(s1, s2)?)?
+            time::clock(pair(h1, h2)?, pair(m1, m2)?, pair(s1, s2)?)?
         }
         _ => return None,
     };
@@ -130,53 +194,10 @@ fn midnight(year: u16, month: u16, day: u16) -> Option<i64> {
     (FIRST_DATE..=LAST_DATE).contains(&date).then(|| date.duration_since(UNIX_EPOCH).as_secs())
 }
 
-fn clock(hour: u16, minute: u16, second: u16) -> Option<i64> {
-    (hour < 24 && minute < 60 && second < 60)
-        .then(|| (i64::from(hour) * 60 + i64::from(minute)) * 60 + i64::from(second))
-}
-
-/// Seconds from the date's midnight in UTC, which an offset can take below zero.
-fn time_of_day(text: &str) -> Option<i64> {
-    let end = text.find(|c: char| !c.is_ascii_digit() && !":.,".contains(c)).unwrap_or(text.len());
-    let (time, rest) = (&text[..end], text[end..].trim_start());
-    let (hour, minute, second) = match time.split(':').collect::<Vec<_>>()[..] {
-        [hour, minute] => (small(hour)?, small(minute)?, 0),
-        [hour, minute, second] => {
-            let (whole, fraction) = second.split_once(['.', ',']).unwrap_or((second, "0"));
-            (small(hour)?, small(minute)?, small(whole).filter(|_| is_digits(fraction))?)
-        }
-        _ => return None,
-    };
-    let (hour, zone) = match rest.split_at_checked(2) {
-        Some(("am", zone)) if (1..=12).contains(&hour) => (hour % 12, zone),
-        Some(("pm", zone)) if (1..=12).contains(&hour) => (hour % 12 + 12, zone),
-        _ => (hour, rest),
-    };
-    Some(clock(hour, minute, second)? - offset(zone.trim())?)
-}
-
-/// Names such as `CST` stand for several zones, and are not taken.
-fn offset(zone: &str) -> Option<i64> {
-    let zone = zone.trim_start_matches("utc").trim_start_matches("gmt").trim_end_matches(" utc");
-    let (sign, size) = match zone.split_at_checked(1) {
-        _ if zone.is_empty() || zone == "z" => return Some(0),
-        Some(("+", size)) => (1, size),
-        Some(("-", size)) => (-1, size),
-        _ => return None,
-    };
-    let packed = || size.split_at_checked(2).filter(|_| size.len() == 4);
-    let (hours, minutes) = size.split_once(':').or_else(packed).unwrap_or((size, "0"));
-    Some(sign * clock(small(hours)?, small(minutes)?, 0)?)
-}
-
 /// Counted from 1. A name may be cut down to three letters.
 fn position(names: &[&str], word: &str) -> Option<u16> {
     let found = names.iter().position(|name| word.len() >= 3 && name.starts_with(word));
     found.map(|index| index as u16 + 1)
-}
-
-fn small(word: &str) -> Option<u16> {
-    word.parse().ok().filter(|_| word.len() <= 2 && is_digits(word))
 }
 
 fn day(word: &str) -> Option<u16> {

@@ -26,10 +26,11 @@ pub fn is_formatted(id: &str) -> bool {
 
 /// Whether it is what a spreadsheet shows for a failed formula, or in too narrow a column.
 pub fn is_error(id: &str) -> bool {
-    const ERRORS: [&str; 8] =
-        ["N/A", "REF!", "VALUE!", "NAME?", "DIV/0!", "NUM!", "NULL!", "SPILL!"];
-    let is_error = |rest: &str| ERRORS.contains(&rest) || rest.bytes().all(|byte| byte == b'#');
-    id.strip_prefix('#').is_some_and(is_error)
+    /// The others end in `!` or `?` in every language, as `#REF!` and `#WERT!` do.
+    const NOT_AVAILABLE: [&str; 5] = ["N/A", "NV", "N/D", "N/B", "I/T"];
+    let Some(rest) = id.strip_prefix('#') else { return false };
+    let is_shouted = rest.ends_with(['!', '?']) && !rest.contains(char::is_lowercase);
+    is_shouted || NOT_AVAILABLE.contains(&rest) || rest.bytes().all(|byte| byte == b'#')
 }
 
 /// Takes the id out of `="000123"` or `'000123`, which keep a spreadsheet from dropping the zeros.

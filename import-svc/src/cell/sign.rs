@@ -59,6 +59,14 @@ impl Currencies {
         self.0.is_empty() || self.0.contains(currency.code())
     }
 
+    /// What both allow. None where they contradict each other.
+    pub fn and(self, other: Self) -> Option<Self> {
+        if other.0.is_empty() || self == other || self.only().is_some_and(|it| other.allows(it)) {
+            return Some(self);
+        }
+        (self.0.is_empty() || other.only().is_some_and(|it| self.allows(it))).then_some(other)
+    }
+
     pub fn only(self) -> Option<Currency> {
         (self.0.len() == 3).then(|| self.0.parse().ok()).flatten()
     }

@@ -9,10 +9,10 @@ use platform::Result;
 
 use super::{
     amount::{self, Mark, Value},
-    date::{self, DateOrder, Moment},
+    date::{self, DateOrder, DateStyle, Moment},
 };
 use crate::{
-    file::{Record, Source, trim},
+    file::{Record, Source, Stored, trim},
     kind::Holds,
     options::Options,
 };
@@ -38,14 +38,33 @@ struct Habits {
     order: Agreement<DateOrder>,
     mark: Agreement<Mark>,
     three_decimals: bool,
+    /// Some date that is text has a day above 12.
+    telling_text: bool,
+    /// Some date cell of a workbook has one.
+    telling_cell: bool,
+}
+
+/// What to make of a workbook's date cell whose day could be a month.
+///
+/// A spreadsheet that opens dates of the other order turns 11/04 into 4 November, and leaves 15/04
+/// as text. A column that has both kinds gives that away.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum DateCell {
+    AsStored,
+    MaybeSwapped,
+    Swapped,
 }
 
 impl Habits {
-    fn note(&mut self, holds: Holds, cell: &str) {
+    fn note(&mut self, holds: Holds, cell: &str, stored: Stored, style: &DateStyle) {
         match holds {
             Holds::Text => {}
+            Holds::Dates if stored == Stored::Date => {
+                self.telling_cell |= date::cell_has_telling_day(cell);
+            }
             Holds::Dates => {
-                if let Some(Moment::Certain(_, Some(order))) = date::read(cell, None) {
+                self.telling_text = self.telling_text || date::has_telling_day(cell);
+                if let Some(Moment::Certain(_, Some(order))) = date::read(cell, style) {
                     self.order.add(order);
                 }
             }
@@ -65,24 +84,50 @@ impl Habits {
 pub struct Survey {
     pub source: Source,
     pub options: Options,
+    /// The options' style of dates, without its zone.
+    pub dates_in_utc: DateStyle,
     habits: OnceCell<Result<Vec<Habits>>>,
 }
 
 impl Survey {
     pub fn new(source: Source, options: Options) -> Self {
-        Self { source, options, habits: OnceCell::new() }
+        let dates_in_utc = DateStyle { zone: None, ..options.dates.clone() };
+        Self { source, options, dates_in_utc, habits: OnceCell::new() }
+    }
+
+    /// Surveys a workbook at once. Doing so in the middle of a pass would load its strings twice.
+    pub fn prepare(&mut self) -> Result<()> {
+        if matches!(self.source, Source::Workbook(_)) {
+            self.habits = OnceCell::from(Ok(self.take()?));
+        }
+        Ok(())
+    }
+
+    pub fn date_cell(&self, column: usize) -> DateCell {
+        let Habits { telling_text, telling_cell, .. } = self.habits(column);
+        if !telling_text {
+            return DateCell::AsStored;
+        }
+        match self.options.dates.order {
+            None => DateCell::MaybeSwapped,
+            // No swap gives a day above 12, so these cells were dates from the start.
+            Some(_) if telling_cell => DateCell::AsStored,
+            Some(_) => DateCell::Swapped,
+        }
     }
 
     /// `column` counts the kind's columns. None where the cell stays ambiguous.
     pub fn moment(&self, column: usize, moment: Moment) -> Option<i64> {
-        match moment {
-            Moment::Certain(seconds, _) => Some(seconds),
-            Moment::Either { day_first, month_first } => match self.habits(column).order {
-                Agreement::On(DateOrder::DayFirst) => Some(day_first),
-                Agreement::On(DateOrder::MonthFirst) => Some(month_first),
-                Agreement::Unknown | Agreement::Mixed => None,
-            },
-        }
+        let (day_first, month_first) = match moment {
+            Moment::Certain(seconds, _) => return Some(seconds),
+            Moment::Either { day_first, month_first } => (day_first, month_first),
+        };
+        let order = match self.habits(column).order {
+            Agreement::On(order) => order,
+            Agreement::Unknown => self.options.dates.usual_order?,
+            Agreement::Mixed => return None,
+        };
+        Some(if order == DateOrder::DayFirst { day_first } else { month_first })
     }
 
     /// `has_thousandths` says that the row's currency is known to have three decimals.
@@ -122,14 +167,16 @@ impl Survey {
 
     fn take(&self) -> Result<Vec<Habits>> {
         let columns = self.options.kind.columns();
+        let any_order = DateStyle { order: None, ..self.options.dates.clone() };
         self.source.read(&self.options, |table| {
             let (mut habits, mut record) =
                 (vec![Habits::default(); columns.len()], Record::default());
             while table.records.advance(&mut record)? {
-                let places = columns.iter().zip(&table.header.positions);
+                let places = columns.iter().zip(&table.header.mapping.positions);
                 for (habits, (column, position)) in habits.iter_mut().zip(places) {
                     if let (Some(position), None) = (position, record.flaw) {
-                        habits.note(column.holds, trim(record.cell(*position)));
+                        let (cell, facts) = (trim(record.cell(*position)), record.facts(*position));
+                        habits.note(column.holds, cell, facts.stored, &any_order);
                     }
                 }
             }

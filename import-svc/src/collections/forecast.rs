@@ -5,7 +5,6 @@ use jiff::{
     civil::{Date, Time},
     tz::TimeZone,
 };
-use money::Currency;
 use platform::{
     Error, Result,
     db::Sql,
@@ -14,6 +13,8 @@ use platform::{
 };
 use proto::imports::{ForecastRequest, ForecastRow};
 use sqlx::PgPool;
+
+use super::store::{self, DaySum, Window};
 
 use crate::cell::date::DAY_SECONDS;
 
@@ -71,8 +72,6 @@ fn zone(name: &str) -> Result<TimeZone, Refusal> {
     })
 }
 
-type Sum = (Sql<Date>, String, String, Sql<Currency>, String, i64);
-
 /// Postgres is given the zone's clock changes, and not its name: its own zone data may be older,
 /// and it takes some names, such as CET, for a fixed offset.
 pub async fn forecast(pool: &PgPool, query: Query) -> Result<Vec<ForecastRow>> {
@@ -87,24 +86,8 @@ pub async fn forecast(pool: &PgPool, query: Query) -> Result<Vec<ForecastRow>> {
     let shifts: Vec<i64> = (std::iter::once(start).chain(changes.iter().map(|change| change.0)))
         .map(|since| i64::from(zone.to_offset(since).seconds()) + DAY_SECONDS - cutoff)
         .collect();
-    let sums: Vec<Sum> = sqlx::query_as(
-        "select day, id, name, currency, amount::text, count from (
-             select (quarter + ($4::int8[])[width_bucket(quarter, $3) + 1] * interval '1 second')::date
-                        as day,
-                    merchant, currency, sum(amount) as amount, sum(count)::int8 as count
-             from collection_totals where quarter between $1 and $2 group by 1, 2, 3
-         ) sums join merchants on identity = merchant
-         where day between $5 and $6 order by day, name, id, currency limit $7",
-    )
-    .bind(Sql(start))
-    .bind(Sql(end))
-    .bind(changes)
-    .bind(shifts)
-    .bind(Sql(days.from))
-    .bind(Sql(days.to))
-    .bind(MAX_ROWS)
-    .fetch_all(pool)
-    .await?;
+    let window = Window { start, end, changes, shifts, days, max_rows: MAX_ROWS };
+    let sums = store::day_sums(pool, window).await?;
     let rows = sums.into_iter().map(row).collect::<Result<Vec<_>>>()?;
     if rows.iter().map(size).sum::<usize>() > MAX_BYTES {
         let detail = "the forecast is beyond 4 MiB; ask for fewer days with from and to";
@@ -113,7 +96,8 @@ pub async fn forecast(pool: &PgPool, query: Query) -> Result<Vec<ForecastRow>> {
     Ok(rows)
 }
 
-fn row((day, merchant_id, merchant, currency, amount, count): Sum) -> Result<ForecastRow> {
+fn row(sum: DaySum) -> Result<ForecastRow> {
+    let DaySum { day, id: merchant_id, name: merchant, currency, amount, count } = sum;
     Ok(ForecastRow {
         day: day.to_string(),
         merchant_id,

@@ -1,6 +1,9 @@
 //! The tables of collections. A batch takes the same few statements whatever its size.
 
+mod totals;
+
 use std::sync::Arc;
+pub use totals::{DaySum, Window, add_to_totals, day_sums};
 
 use foldhash::HashSet;
 use jiff::Timestamp;

@@ -8,6 +8,7 @@ use money::Currency;
 use platform::Result;
 use sqlx::PgConnection;
 
+use super::store;
 use crate::kind::collections::Collections;
 
 const QUARTER_SECONDS: i64 = 15 * 60;
@@ -25,9 +26,6 @@ impl std::ops::AddAssign for Sum {
         self.count += other.count;
     }
 }
-
-/// Amounts go as text, since a sum can be beyond 64 bits.
-type Columns = (Vec<i64>, Vec<String>, Vec<&'static str>, Vec<String>, Vec<i64>);
 
 /// By quarter hour, merchant and currency.
 #[derive(Default)]
@@ -58,26 +56,11 @@ impl Totals {
     }
 
     pub async fn store(self, transaction: &mut PgConnection) -> Result<()> {
-        let (quarters, merchants, currencies, amounts, counts): Columns = (self.0.into_iter())
+        let columns = (self.0.into_iter())
             .map(|((quarter, merchant, currency), sum)| {
                 (quarter, merchant, currency.code(), sum.amount.to_string(), sum.count)
             })
             .collect();
-        sqlx::query(
-            "insert into collection_totals as total (quarter, merchant, currency, amount, count)
-             select to_timestamp(quarter), merchant, currency, amount::numeric, count
-             from unnest($1::int8[], $2::text[], $3::text[], $4::text[], $5::int8[])
-                  as added (quarter, merchant, currency, amount, count)
-             on conflict (quarter, merchant, currency) do update
-             set amount = total.amount + excluded.amount, count = total.count + excluded.count",
-        )
-        .bind(quarters)
-        .bind(merchants)
-        .bind(currencies)
-        .bind(amounts)
-        .bind(counts)
-        .execute(transaction)
-        .await?;
-        Ok(())
+        store::add_to_totals(transaction, columns).await
     }
 }

@@ -10,8 +10,8 @@ use memchr::{memchr, memchr_iter, memchr2, memchr3};
 use platform::{Error, Result};
 
 use super::{
-    Flaw, Header, MAX_ROW_BYTES, Record, Records, Table, Unreadable,
-    header::{MAX_TITLE_ROWS, Search},
+    Flaw, Header, MAX_ROW_BYTES, Misfit, Record, Records, Table, Unreadable,
+    search::{MAX_TITLE_ROWS, Search},
 };
 use crate::{options::Options, scratch::Scratch};
 
@@ -24,17 +24,20 @@ pub fn read<T>(
     file: Scratch,
     options: &Options,
     visit: impl FnOnce(Table) -> Result<T>,
-) -> Result<T> {
+) -> Result<Result<T, Misfit>> {
     let decoder = Some(options.encoding.new_decoder());
     let mut text = Text { file, decoder, decoded: String::new(), position: 0, line: 1 };
-    let (header, separator) = find_header(&mut text, options)?;
+    let mut search = Search::new(options);
+    let Some((header, separator)) = find_header(&mut text, &mut search)? else {
+        return Ok(Err(search.give_up()));
+    };
     let records = &mut Rows { text, separator, header: header.clone() };
-    visit(Table { header, records, unread_sheets: Vec::new() })
+    visit(Table { header, records, unread_sheets: Vec::new() }).map(Ok)
 }
 
 /// The separator is the one that makes a header of some line.
-fn find_header(text: &mut Text, options: &Options) -> Result<(Header, u8)> {
-    let (mut search, mut record) = (Search::new(options), Record::default());
+fn find_header(text: &mut Text, search: &mut Search) -> Result<Option<(Header, u8)>> {
+    let mut record = Record::default();
     let (mut titles, mut binary) = (0, false);
     while titles <= MAX_TITLE_ROWS && text.refill()? {
         record.line = text.line;
@@ -45,7 +48,7 @@ fn find_header(text: &mut Text, options: &Options) -> Result<(Header, u8)> {
             }
             if let Some(header) = search.consider(&record)? {
                 text.skip_lines(lines)?;
-                return Ok((header, separator));
+                return Ok(Some((header, separator)));
             }
         }
         binary |= record.raw().contains(|c| matches!(c, '\0'..='\x08' | '\x0e'..='\x19'));
@@ -56,7 +59,7 @@ fn find_header(text: &mut Text, options: &Options) -> Result<(Header, u8)> {
         titles += usize::from(record.raw().contains(char::is_alphanumeric) || binary);
         text.skip_lines(1)?;
     }
-    Err(if binary { Unreadable::Binary } else { search.give_up() }.into())
+    if binary { Err(Unreadable::Binary.into()) } else { Ok(None) }
 }
 
 struct Rows {

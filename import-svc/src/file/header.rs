@@ -1,25 +1,35 @@
-//! Finds the header below any title rows, and says what is wrong where there is none.
+//! A file's header, and what it says about the rows below it.
 
-use platform::input::quoted;
-
-use super::{Flaw, Record, Unreadable, trim};
+use super::{Flaw, Mapping, Record, trim};
 use crate::{
-    cell::{amount, date, is_digits},
-    kind::{Column, Holds, Kind},
+    cell::{
+        amount,
+        date::{self, DateStyle},
+        is_digits,
+    },
+    kind::{Column, Holds, Kind, orders},
     options::Options,
+    words::{self, Topic},
 };
 
-/// How many rows that are not blank may stand above the header.
-pub const MAX_TITLE_ROWS: usize = 100;
-/// How many of a file's column names a message repeats.
-const MAX_NAMES_SHOWN: usize = 15;
+/// The columns that a file of rejected rows has before the original ones. They come first, so
+/// that they stay in place beside a row with too many or too few cells.
+pub const REJECTION_COLUMNS: [&str; 3] = ["line", "code", "detail"];
+const MAX_NAME_CHARS: usize = 100;
 
 #[derive(Debug, Clone)]
 pub struct Header {
     pub line: u32,
     pub names: Vec<String>,
-    /// Where each of the kind's columns is, if the file has it.
-    pub positions: Vec<Option<usize>>,
+    pub mapping: Mapping,
+    /// The columns that nothing reads, and that no option says to ignore.
+    pub unread: Vec<usize>,
+    /// The columns that no field reads, but whose names say that they bear on the money.
+    pub topics: Vec<(usize, Topic)>,
+    /// Whether one of those could tell of refunds that are taken from nowhere else.
+    pub may_hide_refunds: bool,
+    /// For each field, whether the name of its column says that its times are UTC.
+    pub says_utc: Vec<bool>,
     /// The width without the nameless columns at the end.
     named_width: usize,
     ends_with_needed_column: bool,
@@ -28,6 +38,51 @@ pub struct Header {
 }
 
 impl Header {
+    pub(super) fn new(line: u32, names: Vec<String>, mapping: Mapping, options: &Options) -> Self {
+        let fields = options.kind.columns().iter().zip(&mapping.positions);
+        let fields: Vec<(&Column, usize)> =
+            fields.filter_map(|(column, position)| Some((column, (*position)?))).collect();
+        let is_ignored = |at: &usize| options.ignores(&Column::key(&names[*at]));
+        let unread: Vec<usize> = (stale_columns(&names)..names.len())
+            .filter(|at| !is_ignored(at) && !mapping.read_positions().any(|read| read == *at))
+            .collect();
+        let topics: Vec<(usize, Topic)> = (unread.iter().chain(&mapping.filters))
+            .filter(|at| options.kind.is_of_sales() && !is_ignored(at))
+            .filter_map(|&at| Some((at, words::topic(&names[at])?)))
+            .collect();
+        let may_hide_refunds = options.kind == Kind::Orders
+            && !options.negative_is_refund
+            && mapping.positions[orders::REFUNDED].is_none()
+            && !topics.is_empty();
+        let says_utc =
+            |at: &Option<usize>| at.is_some_and(|at| Column::key(&names[at]).contains("utc"));
+        Self {
+            line,
+            unread,
+            topics,
+            may_hide_refunds,
+            says_utc: mapping.positions.iter().map(says_utc).collect(),
+            named_width: names.iter().rposition(|name| !name.is_empty()).map_or(0, |at| at + 1),
+            ends_with_needed_column: (fields.iter())
+                .any(|(column, at)| *at == names.len() - 1 && column.is_needed(options)),
+            typed: (fields.iter().filter(|(column, _)| column.holds != Holds::Text))
+                .map(|(column, at)| (*at, column.holds))
+                .collect(),
+            names,
+            mapping,
+        }
+    }
+
+    /// A column's name, fit for a message.
+    pub fn name(&self, position: usize) -> String {
+        tidy_name(&self.names[position])
+    }
+
+    /// How many columns are those of an earlier file of rejected rows.
+    pub fn stale_columns(&self) -> usize {
+        stale_columns(&self.names)
+    }
+
     /// A stray separator shifts cells into the wrong columns, so the count must fit. Empty cells
     /// beyond the header are harmless only where a shift would have pushed a value there.
     pub(super) fn check_width(&self, record: &Record) -> Option<Flaw> {
@@ -59,112 +114,19 @@ impl Header {
         let is_whole = cells.len() == self.names.len();
         let fits = |&(at, holds): &(usize, Holds)| match (cells.get(at).copied(), holds) {
             (None | Some(""), _) => is_whole,
-            (Some(cell), Holds::Dates) => date::read(cell, None).is_some(),
+            (Some(cell), Holds::Dates) => date::read(cell, &DateStyle::default()).is_some(),
             (Some(cell), _) => amount::read(cell).is_ok(),
         };
         if self.typed.is_empty() { is_whole } else { self.typed.iter().all(fits) }
     }
 }
 
-/// Remembers the row that came closest to being the header.
-pub struct Search<'a> {
-    options: &'a Options,
-    closest: Option<Candidate>,
+fn stale_columns(names: &[String]) -> usize {
+    let count = REJECTION_COLUMNS.len();
+    if names.iter().take(count).eq(REJECTION_COLUMNS) { count } else { 0 }
 }
 
-struct Candidate {
-    line: u32,
-    names: Vec<String>,
-    /// How many of its cells name a column of the wanted kind, and how many of any kind.
-    score: (usize, usize),
-}
-
-impl<'a> Search<'a> {
-    pub fn new(options: &'a Options) -> Self {
-        Self { options, closest: None }
-    }
-
-    pub fn consider(&mut self, record: &Record) -> Result<Option<Header>, Unreadable> {
-        if record.is_blank() {
-            return Ok(None);
-        }
-        let names: Vec<String> = record.cells().map(|cell| trim(cell).to_owned()).collect();
-        let keys = keys(&names);
-        let (line, kind) = (record.line, self.options.kind);
-        if missing(kind, self.options, &keys).is_empty() {
-            return self.header(line, names, &keys).map(Some);
-        }
-        let known = |kind: Kind| {
-            kind.columns().iter().filter(|column| column.positions(&keys).next().is_some()).count()
-        };
-        let score = (known(kind), Kind::ALL.into_iter().map(known).sum());
-        if self.closest.as_ref().is_none_or(|closest| score > closest.score) {
-            self.closest = Some(Candidate { line, names, score });
-        }
-        Ok(None)
-    }
-
-    fn header(&self, line: u32, names: Vec<String>, keys: &[String]) -> Result<Header, Unreadable> {
-        let (mut positions, mut typed) = (Vec::new(), Vec::new());
-        let mut ends_with_needed_column = false;
-        for column in self.options.kind.columns() {
-            let found: Vec<usize> = column.positions(keys).collect();
-            if found.len() > 1 {
-                return Err(Unreadable::RepeatedColumn { line, column: column.name });
-            }
-            ends_with_needed_column |= found == [names.len() - 1] && column.is_needed(self.options);
-            positions.push(found.first().copied());
-            if column.holds != Holds::Text {
-                typed.extend(found.first().map(|&at| (at, column.holds)));
-            }
-        }
-        let named_width = names.iter().rposition(|name| !name.is_empty()).map_or(0, |at| at + 1);
-        Ok(Header { line, names, positions, named_width, ends_with_needed_column, typed })
-    }
-
-    pub fn give_up(self) -> Unreadable {
-        let kind = self.options.kind;
-        let expected = missing(kind, self.options, &[]).join(", ");
-        let Some(Candidate { line, names, score }) = self.closest else {
-            return Unreadable::Empty { expected };
-        };
-        let keys = keys(&names);
-        let mut shown: Vec<String> = names.iter().take(MAX_NAMES_SHOWN).map(|n| short(n)).collect();
-        shown.extend((names.len() > MAX_NAMES_SHOWN).then(|| "…".to_owned()));
-        let found = shown.join(", ");
-        let fits = |other: &Kind| missing(*other, self.options, &keys).is_empty();
-        if let Some(other) = Kind::ALL.into_iter().find(fits) {
-            return Unreadable::WrongKind { kind, other, expected, found };
-        }
-        if score.0 == 0 {
-            return Unreadable::NoHeader { kind, expected, found };
-        }
-        let missing = missing(kind, self.options, &keys).join(", ");
-        Unreadable::MissingColumns { kind, line, missing, expected, found }
-    }
-}
-
-fn missing(kind: Kind, options: &Options, keys: &[String]) -> Vec<&'static str> {
-    let lacking = |c: &&Column| c.is_needed(options) && c.positions(keys).next().is_none();
-    let mut missing: Vec<_> = kind.columns().iter().filter(lacking).map(|c| c.name).collect();
-    // One name alone is a title, or stands beside one that is misspelt.
-    let others = || kind.columns().iter().filter(|column| !column.is_needed(options));
-    let is_update = kind == Kind::Merchants && options.update;
-    if is_update && others().all(|column| column.positions(keys).next().is_none()) {
-        missing.push("one to change");
-    }
-    missing
-}
-
-fn keys(names: &[String]) -> Vec<String> {
-    names.iter().map(|name| Column::key(name)).collect()
-}
-
-/// Short enough that the whole message fits in a gRPC trailer.
-fn short(name: &str) -> String {
-    let name: String = name.chars().map(|c| if c.is_control() { ' ' } else { c }).collect();
-    match name.floor_char_boundary(60) {
-        end if end < name.len() => quoted(&name[..end]) + "…",
-        _ => quoted(&name),
-    }
+/// Short, and without the control characters that Postgres or a page could not take.
+pub fn tidy_name(name: &str) -> String {
+    name.chars().take(MAX_NAME_CHARS).map(|c| if c.is_control() { ' ' } else { c }).collect()
 }

@@ -5,16 +5,42 @@ use std::ops::Range;
 use platform::error::Refusal;
 
 use super::MAX_ROW_BYTES;
+use crate::cell::sign::Currencies;
 
 #[derive(Debug, Default)]
 pub struct Record {
     /// The line or sheet row that it starts on, counted from 1.
     pub line: u32,
     pub flaw: Option<Flaw>,
+    /// A workbook hides the row, or a filter does.
+    pub is_hidden: bool,
     /// The row as it stands in the file, then those cells that are not a plain part of it.
     text: String,
     raw_length: usize,
     cells: Vec<Range<usize>>,
+    /// Empty for a row of text.
+    facts: Vec<CellFacts>,
+}
+
+/// What a workbook knows of a cell beyond its text.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct CellFacts {
+    pub stored: Stored,
+    pub is_formula: bool,
+    /// Those that a number's format allows.
+    pub currencies: Currencies,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Stored {
+    #[default]
+    Text,
+    Number,
+    Date,
+    /// Such as `#REF!`.
+    Error,
+    /// A formula that was never worked out.
+    NoResult,
 }
 
 /// Why the cells of a row cannot be trusted.
@@ -65,8 +91,28 @@ impl Record {
         self.cells.iter().map(|range| &self.text[range.clone()])
     }
 
+    pub fn facts(&self, position: usize) -> CellFacts {
+        self.facts.get(position).copied().unwrap_or_default()
+    }
+
+    pub fn is_from_workbook(&self) -> bool {
+        !self.facts.is_empty()
+    }
+
+    /// Unlike `clone`, it keeps the memory that this record has.
+    pub fn copy_from(&mut self, other: &Self) {
+        let Self { line, flaw, is_hidden, text, raw_length, cells, facts } = other;
+        (self.line, self.flaw) = (*line, *flaw);
+        (self.is_hidden, self.raw_length) = (*is_hidden, *raw_length);
+        self.text.clone_from(text);
+        self.cells.clone_from(cells);
+        self.facts.clone_from(facts);
+    }
+
     pub(super) fn is_blank(&self) -> bool {
-        self.flaw.is_none() && self.cells().all(|cell| trim(cell).is_empty())
+        self.flaw.is_none()
+            && self.cells().all(|cell| trim(cell).is_empty())
+            && self.facts.iter().all(|facts| facts.stored != Stored::NoResult)
     }
 
     pub(super) fn start(&mut self, raw: &str) {
@@ -74,6 +120,7 @@ impl Record {
         self.text.push_str(raw);
         self.raw_length = raw.len();
         self.cells.clear();
+        self.facts.clear();
         self.flaw = None;
     }
 
@@ -91,6 +138,11 @@ impl Record {
         let start = self.text.len();
         self.text.push_str(cell);
         self.cells.push(start..self.text.len());
+    }
+
+    pub(super) fn push_with_facts(&mut self, cell: &str, facts: CellFacts) {
+        self.push(cell);
+        self.facts.push(facts);
     }
 }
 

@@ -4,16 +4,30 @@ use jiff::Timestamp;
 use platform::{
     Result, db::Sql, error::Refusal, identity::Caller, input::quoted, page::Page, telemetry::trace,
 };
-use proto::imports::ImportOptions;
-use sqlx::{PgConnection, PgExecutor, PgPool, types::Json};
+use proto::imports::{ImportOptions, ImportTotal, PreviewRow};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use sqlx::{AssertSqlSafe, PgConnection, PgExecutor, PgPool, types::Json};
 use uuid::Uuid;
 
-use crate::kind::Kind;
+use super::inspect::Layout;
+use crate::{kind::Kind, options::NamedOptions};
 
 /// The advisory lock that puts new imports in a row. Those of the lanes follow it.
-pub const QUEUE_LOCK: i64 = 0x696d_706f_7274_0000;
+const QUEUE_LOCK: i64 = 0x696d_706f_7274_0000;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, sqlx::Type)]
+/// All but `layout` and `report`, of which a list wants less.
+const LISTED_COLUMNS: &str = "id, sequence, kind, options, profile, confirms, bytes, actor, \
+    actor_role, actor_key_id, traceparent, status, attempts, progress, rows, accepted, duplicates, \
+    rejected, skipped, warnings, header, error_code, error, created_at, finished_at, voided_at";
+
+/// Puts every column in place of `{columns}`.
+fn with_columns(sql: &'static str) -> AssertSqlSafe<String> {
+    AssertSqlSafe(sql.replace("{columns}", &format!("{LISTED_COLUMNS}, layout, report")))
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, sqlx::Type, strum::Display, strum::EnumString)]
+#[strum(serialize_all = "lowercase")]
 #[sqlx(type_name = "text", rename_all = "lowercase")]
 pub enum Status {
     Running,
@@ -22,17 +36,8 @@ pub enum Status {
 }
 
 impl Status {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Running => "running",
-            Self::Completed => "completed",
-            Self::Failed => "failed",
-        }
-    }
-
     pub fn parse(name: &str) -> Result<Self, Refusal> {
-        let all = [Self::Running, Self::Completed, Self::Failed];
-        all.into_iter().find(|status| status.name() == name).ok_or_else(|| {
+        name.parse().map_err(|_| {
             let detail = format!("status is running, completed or failed, not {}", quoted(name));
             Refusal::invalid("invalid_status", detail)
         })
@@ -44,7 +49,11 @@ pub struct Import {
     pub id: Uuid,
     pub sequence: i64,
     pub kind: String,
-    pub options: Json<ImportOptions>,
+    #[sqlx(try_from = "StoredOptions")]
+    pub options: ImportOptions,
+    pub profile: Json<NamedOptions>,
+    pub layout: Json<Layout>,
+    pub report: Json<Report>,
     pub confirms: Option<Uuid>,
     pub bytes: i64,
     pub actor: String,
@@ -58,6 +67,7 @@ pub struct Import {
     pub accepted: i64,
     pub duplicates: i64,
     pub rejected: i64,
+    pub skipped: i64,
     pub warnings: i64,
     pub header: String,
     pub error_code: Option<String>,
@@ -65,6 +75,30 @@ pub struct Import {
     pub created_at: Sql<Timestamp>,
     pub finished_at: Option<Sql<Timestamp>>,
     pub voided_at: Option<Sql<Timestamp>>,
+}
+
+/// Options that were stored before a field was added lack it.
+#[derive(sqlx::Type)]
+#[sqlx(transparent, no_pg_array)]
+struct StoredOptions(Json<serde_json::Map<String, Value>>);
+
+impl TryFrom<StoredOptions> for ImportOptions {
+    type Error = serde_json::Error;
+
+    fn try_from(StoredOptions(stored): StoredOptions) -> Result<Self, Self::Error> {
+        let mut options = serde_json::to_value(Self::default())?;
+        for (name, value) in stored.0 {
+            options[name] = value;
+        }
+        serde_json::from_value(options)
+    }
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Report {
+    pub totals: Vec<ImportTotal>,
+    pub preview: Vec<PreviewRow>,
 }
 
 impl Import {
@@ -76,16 +110,20 @@ impl Import {
 
 impl From<Import> for proto::imports::Import {
     fn from(import: Import) -> Self {
+        let (Json(layout), Json(report)) = (import.layout, import.report);
         Self {
             id: import.id.to_string(),
             kind: import.kind,
-            status: import.status.name().to_owned(),
+            status: import.status.to_string(),
             dry_run: import.options.dry_run(),
-            filename: import.options.0.filename.filter(|name| !name.is_empty()),
+            options: import.options.named(),
+            profile: import.options.profile,
+            filename: import.options.filename.filter(|name| !name.is_empty()),
             rows: import.rows.unsigned_abs(),
             accepted: import.accepted.unsigned_abs(),
             duplicates: import.duplicates.unsigned_abs(),
             rejected: import.rejected.unsigned_abs(),
+            skipped: import.skipped.unsigned_abs(),
             warnings: import.warnings.unsigned_abs(),
             progress: import.progress.unsigned_abs(),
             bytes: import.bytes.unsigned_abs(),
@@ -95,6 +133,11 @@ impl From<Import> for proto::imports::Import {
             created_at: import.created_at.to_string(),
             finished_at: import.finished_at.map(|time| time.to_string()),
             voided_at: import.voided_at.map(|time| time.to_string()),
+            totals: report.totals,
+            header: layout.header,
+            columns: layout.columns,
+            ignored_columns: layout.ignored_columns,
+            preview: report.preview,
         }
     }
 }
@@ -102,6 +145,8 @@ impl From<Import> for proto::imports::Import {
 pub struct New<'a> {
     pub id: Uuid,
     pub options: &'a ImportOptions,
+    pub profile: &'a NamedOptions,
+    pub layout: &'a Layout,
     pub confirms: Option<Uuid>,
     pub bytes: i64,
     pub actor: &'a Caller,
@@ -112,14 +157,15 @@ pub async fn insert(transaction: &mut PgConnection, new: New<'_>) -> Result<Impo
     // Held until the commit, so no import appears before one that a page or a worker has seen.
     let lock = sqlx::query("select pg_advisory_xact_lock($1)").bind(QUEUE_LOCK);
     lock.execute(&mut *transaction).await?;
-    let query = sqlx::query_as(
+    let query = sqlx::query_as(with_columns(
         "with inserted as (
              insert into imports (id, kind, options, confirms, bytes, actor, actor_role,
-                                  actor_key_id, traceparent)
-             values ($1, $2, $3, $4, $5, $6, $7, $8, $9)
-             on conflict (confirms) do nothing returning *)
-         select * from inserted union all select * from imports where confirms = $4",
-    )
+                                  actor_key_id, traceparent, profile, layout)
+             values ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)
+             on conflict (confirms) do nothing returning {columns})
+         select {columns} from inserted
+         union all select {columns} from imports where confirms = $4",
+    ))
     .bind(new.id)
     .bind(&new.options.kind)
     .bind(Json(new.options))
@@ -128,12 +174,15 @@ pub async fn insert(transaction: &mut PgConnection, new: New<'_>) -> Result<Impo
     .bind(&new.actor.subject)
     .bind(new.actor.role.as_str())
     .bind(&new.actor.key_id)
-    .bind(trace::traceparent());
+    .bind(trace::traceparent())
+    .bind(Json(new.profile))
+    .bind(Json(new.layout));
     Ok(query.fetch_one(transaction).await?)
 }
 
 pub async fn find(pool: &PgPool, id: Uuid) -> Result<Option<Import>> {
-    Ok(sqlx::query_as("select * from imports where id = $1").bind(id).fetch_optional(pool).await?)
+    let query = sqlx::query_as(with_columns("select {columns} from imports where id = $1"));
+    Ok(query.bind(id).fetch_optional(pool).await?)
 }
 
 pub async fn list(
@@ -145,11 +194,11 @@ pub async fn list(
 ) -> Result<Vec<Import>> {
     let (beyond, order, start) = if newest_first { ("<", "desc", i64::MAX) } else { (">", "", 0) };
     let sql = format!(
-        "select * from imports
+        "select {LISTED_COLUMNS}, '{{}}'::jsonb as layout, report - 'preview' as report from imports
          where sequence {beyond} $1 and kind = coalesce($2, kind) and status = coalesce($3, status)
          order by sequence {order} limit $4"
     );
-    let query = sqlx::query_as(sqlx::AssertSqlSafe(sql))
+    let query = sqlx::query_as(AssertSqlSafe(sql))
         .bind(page.after.unwrap_or(start))
         .bind(kind.map(Kind::name))
         .bind(status)
@@ -161,11 +210,19 @@ pub async fn oldest_running(
     executor: impl PgExecutor<'_>,
     kinds: &[&str],
 ) -> Result<Option<Import>> {
-    let query = sqlx::query_as(
-        "select * from imports where status = 'running' and kind = any($1)
+    let query = sqlx::query_as(with_columns(
+        "select {columns} from imports where status = 'running' and kind = any($1)
          order by sequence limit 1",
-    );
+    ));
     Ok(query.bind(kinds).fetch_optional(executor).await?)
+}
+
+/// The lock lasts as long as the transaction that does a lane's work. Other replicas wait for it
+/// here, so one of them takes over the moment that Postgres loses this connection.
+pub async fn lock_lane(transaction: &mut PgConnection, lane: i64) -> Result<()> {
+    let lock = sqlx::query("select pg_advisory_xact_lock($1)").bind(QUEUE_LOCK + 1 + lane);
+    lock.execute(transaction).await?;
+    Ok(())
 }
 
 /// Commits at once, so that an attempt that takes the process down is counted too.
@@ -189,8 +246,10 @@ pub struct Summary {
     pub accepted: u64,
     pub duplicates: u64,
     pub rejected: u64,
+    pub skipped: u64,
     pub warnings: u64,
     pub header: String,
+    pub report: Report,
 }
 
 pub async fn complete(
@@ -198,27 +257,30 @@ pub async fn complete(
     id: Uuid,
     summary: Summary,
 ) -> Result<Import> {
-    let query = sqlx::query_as(
+    let query = sqlx::query_as(with_columns(
         "update imports set status = 'completed', finished_at = clock_timestamp(), progress = 100,
-             rows = $2, accepted = $3, duplicates = $4, rejected = $5, warnings = $6, header = $7
-         where id = $1 returning *",
-    )
+             rows = $2, accepted = $3, duplicates = $4, rejected = $5, warnings = $6, header = $7,
+             skipped = $8, report = $9
+         where id = $1 returning {columns}",
+    ))
     .bind(id)
     .bind(summary.rows as i64)
     .bind(summary.accepted as i64)
     .bind(summary.duplicates as i64)
     .bind(summary.rejected as i64)
     .bind(summary.warnings as i64)
-    .bind(summary.header);
+    .bind(summary.header)
+    .bind(summary.skipped as i64)
+    .bind(Json(summary.report));
     Ok(query.fetch_one(transaction).await?)
 }
 
 pub async fn fail(transaction: &mut PgConnection, id: Uuid, cause: &Refusal) -> Result<Import> {
-    let query = sqlx::query_as(
+    let query = sqlx::query_as(with_columns(
         "update imports set status = 'failed', finished_at = clock_timestamp(), rows = 0,
              error_code = $2, error = $3
-         where id = $1 returning *",
-    );
+         where id = $1 returning {columns}",
+    ));
     Ok(query.bind(id).bind(&*cause.code).bind(&cause.detail).fetch_one(transaction).await?)
 }
 

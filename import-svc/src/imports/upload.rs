@@ -4,17 +4,16 @@
 use std::{sync::Arc, time::Duration};
 
 use platform::{Result, error::Refusal, identity::Caller};
-use proto::imports::{ImportOptions, UploadRequest, upload_request::Part};
+use proto::imports::{UploadRequest, upload_request::Part};
 use tokio::{io::AsyncWriteExt, sync::Semaphore, task::spawn_blocking, time::timeout};
 use tonic::Streaming;
 use tracing::Instrument;
 use uuid::Uuid;
 
-use super::{Import, original, store};
+use super::{Import, inspect::Reading, original, store};
 use crate::{
     file::{self, Source},
     job::Jobs,
-    options::Options,
     scratch::Scratch,
 };
 
@@ -47,42 +46,41 @@ impl Uploads {
             let detail = format!("{MAX_RECEIVING} files are being uploaded; try again shortly");
             Refusal::too_fast("too_many_uploads", detail)
         })?;
-        let Part::Options(stated) = next(&mut parts).await? else {
+        let Part::Options(given) = next(&mut parts).await? else {
             return Err(broken("it must start with the options").into());
         };
-        let options = Options::try_from(&stated)?;
+        let reading = Reading::new(&self.jobs.pool, given).await?;
         let file = receive(&mut parts).await?;
         // A task of its own, so that a caller who leaves now does not cut a COPY short.
         let uploads = self.clone();
         let keep = async move {
             let _place = place;
-            uploads.keep(&caller, &stated, options, file).await
+            uploads.keep(&caller, reading, file).await
         };
         tokio::spawn(keep.in_current_span()).await?
     }
 
-    async fn keep(
-        &self,
-        actor: &Caller,
-        stated: &ImportOptions,
-        options: Options,
-        file: Scratch,
-    ) -> Result<Import> {
+    async fn keep(&self, actor: &Caller, mut reading: Reading, file: Scratch) -> Result<Import> {
         let _turn = self.storing.acquire().await;
         let sent = file.clone();
-        let source = spawn_blocking(move || {
-            let source = Source::unpack(sent)?;
-            source.read(&options, |_| Ok(())).map(|()| source)
-        });
-        let source = source.await??;
+        let source = spawn_blocking(|| Source::unpack(sent)).await??;
+        let layout = reading.inspect(&self.jobs.pool, &source).await?;
 
         let (id, bytes) = (Uuid::now_v7(), file.size() as i64);
         let mut transaction = self.jobs.pool.begin().await?;
         original::store(&mut transaction, id, file).await?;
-        let new = store::New { id, options: stated, confirms: None, bytes, actor };
+        let new = store::New {
+            id,
+            options: &reading.given,
+            profile: &reading.profile,
+            layout: &layout,
+            confirms: None,
+            bytes,
+            actor,
+        };
         let import = store::insert(&mut transaction, new).await?;
         transaction.commit().await?;
-        self.jobs.signals.queued(options.kind, Some((id, source)));
+        self.jobs.signals.queued(reading.options()?.kind, Some((id, source)));
         Ok(import)
     }
 }

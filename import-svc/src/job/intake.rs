@@ -8,17 +8,26 @@ use proto::{
         IntakeHeader, IntakeRequest, IntakeTotals, intake_client::IntakeClient,
         intake_request::Part,
     },
+    imports::ImportTotal,
 };
 use tonic::{Code, Status};
 
 use super::{notes::Notes, pass::Batches};
 use crate::kind::Batch;
 
+/// What the owner of a file's rows made of them.
+#[derive(Default)]
+pub struct Taken {
+    pub counts: IntakeTotals,
+    pub totals: Vec<ImportTotal>,
+    pub notes: Notes,
+}
+
 pub async fn send<B: Batch + Into<Part>>(
     disbursement: Upstream,
     header: IntakeHeader,
     batches: Batches<B>,
-) -> Result<(IntakeTotals, Notes)> {
+) -> Result<Taken> {
     let rows = stream::unfold(Some(batches), |batches| async {
         let mut batches = batches?;
         Some(match batches.recv().await? {
@@ -29,11 +38,13 @@ pub async fn send<B: Batch + Into<Part>>(
     let parts = stream::iter([Part::Header(header)]).chain(rows);
     let requests = parts.map(|part| IntakeRequest { part: Some(part) });
     let answer = IntakeClient::new(disbursement).take_rows(requests).await;
-    let (mut answer, mut notes) = (answer.map_err(remote_error)?.into_inner(), Notes::default());
+    let mut answer = answer.map_err(remote_error)?.into_inner();
+    let mut taken = Taken::default();
     while let Some(message) = answer.message().await.map_err(remote_error)? {
-        notes.add(&message.notes).await?;
-        if let Some(totals) = message.totals {
-            return Ok((totals, notes));
+        taken.notes.add(&message.notes).await?;
+        taken.totals.extend(message.currency_totals);
+        if let Some(counts) = message.totals {
+            return Ok(Taken { counts, ..taken });
         }
     }
     Err(Status::unavailable("the answer ended before its totals").into())

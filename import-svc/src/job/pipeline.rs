@@ -4,7 +4,7 @@
 use std::time::Duration;
 
 use platform::Result;
-use proto::disbursement::{IntakeHeader, IntakeTotals};
+use proto::disbursement::IntakeHeader;
 use sqlx::PgConnection;
 use tokio::{
     sync::{mpsc, watch},
@@ -12,9 +12,8 @@ use tokio::{
 };
 
 use super::{
-    Jobs, Lane, intake,
-    notes::Notes,
-    pass::{Batches, Progress, Reading},
+    Jobs, Lane, Taken, intake,
+    pass::{Batches, Findings, Pass, Progress},
 };
 use crate::{
     cell::survey::Survey,
@@ -22,11 +21,13 @@ use crate::{
     file::Source,
     imports::{
         Import, original,
-        store::{self, Summary},
+        store::{self, Report, Summary},
     },
-    kind::{Batch, Kind, merchants::Merchants, orders::Orders, refunds::Refunds},
+    kind::{
+        Batch, Kind, adjustments::Adjustments, merchants::Merchants, orders::Orders,
+        refunds::Refunds,
+    },
     options::Options,
-    problems::Problems,
 };
 
 const REPORT_EVERY: Duration = Duration::from_millis(500);
@@ -59,7 +60,7 @@ async fn read_and_store(
     import: &Import,
     progress: watch::Sender<Progress>,
 ) -> Result<Summary> {
-    let options = Options::try_from(&import.options.0)?;
+    let options = Options::new(&import.options, &import.profile)?;
     let source = match jobs.signals.take_file(Lane::of(options.kind), import.id) {
         Some(source) => source,
         None => {
@@ -67,8 +68,6 @@ async fn read_and_store(
             spawn_blocking(|| Source::unpack(file)).await??
         }
     };
-    let (survey, problems) = (Survey::new(source, options), Problems::new(import.sequence)?);
-    let reading = Reading { survey, problems, progress, rows: 0, header: String::new() };
     let header = IntakeHeader {
         import_id: import.id.to_string(),
         kind: import.kind.clone(),
@@ -79,42 +78,52 @@ async fn read_and_store(
         actor: import.actor.clone(),
         actor_key_id: import.actor_key_id.clone(),
         default_currency: options.currency.unwrap_or(jobs.default_currency).to_string(),
+        ids_per_merchant: options.ids_per_merchant,
     };
+    let (kind, dry_run) = (options.kind, options.dry_run);
+    let pass = Pass::new(import.sequence, Survey::new(source, options), progress);
     let (size, peer) = (jobs.batch_size, jobs.disbursement.clone());
-    let (mut reading, totals, notes) = match options.kind {
-        Kind::Merchants => {
-            feed(reading, size, |b| intake::send::<Merchants>(peer, header, b)).await
+    let (mut pass, taken) = match kind {
+        Kind::Merchants => feed(pass, size, |b| intake::send::<Merchants>(peer, header, b)).await,
+        Kind::Orders => feed(pass, size, |b| intake::send::<Orders>(peer, header, b)).await,
+        Kind::Refunds => feed(pass, size, |b| intake::send::<Refunds>(peer, header, b)).await,
+        Kind::Adjustments => {
+            feed(pass, size, |b| intake::send::<Adjustments>(peer, header, b)).await
         }
-        Kind::Orders => feed(reading, size, |b| intake::send::<Orders>(peer, header, b)).await,
-        Kind::Refunds => feed(reading, size, |b| intake::send::<Refunds>(peer, header, b)).await,
         Kind::Collections => {
-            let (import, dry_run) = (import.sequence, options.dry_run);
-            feed(reading, size, |b| collections::take(transaction, import, dry_run, b)).await
+            feed(pass, size, |b| collections::take(transaction, import.sequence, dry_run, b)).await
         }
     }?;
-    if let Some(notes) = notes.read().await? {
-        reading = spawn_blocking(|| reading.attach(notes)).await??;
+    if let Some(notes) = taken.notes.read().await? {
+        pass = spawn_blocking(|| pass.attach(notes)).await??;
     }
-    let Reading { problems, rows, header, .. } = reading;
-    let (IntakeTotals { accepted, duplicates, .. }, rejected) = (totals, problems.rejected);
-    let summary =
-        Summary { rows, accepted, duplicates, rejected, warnings: problems.warnings, header };
+    let Findings { rows, header, problems, skipped, preview } = pass.findings;
+    let summary = Summary {
+        rows,
+        accepted: taken.counts.accepted,
+        duplicates: taken.counts.duplicates,
+        rejected: problems.rejected,
+        skipped: skipped.count,
+        warnings: problems.warnings,
+        header,
+        report: Report { totals: taken.totals, preview },
+    };
     problems.store(transaction).await?;
+    skipped.store(transaction).await?;
     Ok(summary)
 }
 
-async fn feed<B: Batch, Stored: Future<Output = Result<(IntakeTotals, Notes)>>>(
-    reading: Reading,
+async fn feed<B: Batch, Stored: Future<Output = Result<Taken>>>(
+    pass: Pass,
     batch_size: usize,
     owner: impl FnOnce(Batches<B>) -> Stored,
-) -> Result<(Reading, IntakeTotals, Notes)> {
+) -> Result<(Pass, Taken)> {
     let (sender, batches) = mpsc::channel((BYTES_AHEAD / B::MAX_BYTES).max(1));
     // The channel stays open until the reader's outcome is seen. So where the file breaks off, the
     // error is the reader's, and not the owner's complaint about that.
     let reader = async {
         let own = sender.clone();
-        spawn_blocking(move || reading.send_rows(batch_size, &own)).await?
+        spawn_blocking(move || pass.send_rows(batch_size, &own)).await?
     };
-    let (reading, (totals, notes)) = tokio::try_join!(reader, owner(batches))?;
-    Ok((reading, totals, notes))
+    tokio::try_join!(reader, owner(batches))
 }

@@ -5,9 +5,9 @@ use proto::disbursement::{MerchantRow, MerchantRows, intake_request::Part};
 
 use super::{Batch, Column, Holds, Warning};
 use crate::{
-    cell::{date, email, sign::Currencies},
+    cell::{amount, email, sign::Currencies},
     options::Options,
-    row::Row,
+    row::{Cell, Row},
 };
 
 pub const COLUMNS: &[Column] = &[
@@ -22,6 +22,23 @@ pub const COLUMNS: &[Column] = &[
     Column::text("iban").optional(),
     Column::text("bic").optional(),
     Column::text("minimum_fee_mode").optional(),
+    Column::text("payout_day").optional(),
+    Column::text("payout_delay_days").optional(),
+    Column::text("reserve_rate").optional(),
+    Column::text("reserve_days").optional(),
+    Column::text("vat_rate").optional(),
+    Column::text("vat_category").optional(),
+    Column::new("ends_on", Holds::Dates).optional(),
+    Column::text("legal_name").optional(),
+    Column::text("street").optional(),
+    Column::text("postcode").optional(),
+    Column::text("city").optional(),
+    Column::text("country").optional(),
+    Column::text("vat_id").optional(),
+    Column::text("tax_id").optional(),
+    Column::text("tax_country").optional(),
+    Column::text("registration_number").optional(),
+    Column::new("date_of_birth", Holds::Dates).optional(),
 ];
 
 /// An update needs only the columns that it changes.
@@ -34,30 +51,46 @@ pub struct Merchants(pub Vec<MerchantRow>);
 
 impl Batch for Merchants {
     fn push(&mut self, row: Row) -> Result<Vec<Warning>, Refusal> {
-        let [id, reference, email, live_on, frequency, fee, currency, name, iban, bic, mode] =
-            row.cells()?;
+        #[rustfmt::skip]
+        let [
+            id, reference, email, live_on, frequency, fee, currency, name, iban, bic, mode,
+            payout_day, payout_delay_days, reserve_rate, reserve_days, vat_rate, vat_category,
+            ends_on, legal_name, street, postcode, city, country, vat_id, tax_id, tax_country,
+            registration_number, date_of_birth,
+        ] = row.cells()?;
         let named = currency.currencies()?;
         let mut merchant = MerchantRow {
             line: row.record.line,
             reference: reference.needed()?.id()?.to_owned(),
-            id: id.written.and(Some(id.id()?.to_owned())),
+            id: optional_id(id)?,
             email: None,
-            live_on: live_on.optional(),
-            disbursement_frequency: frequency.optional().map(|text| text.to_uppercase()),
-            minimum_monthly_fee: fee.optional(),
-            currency: named.only().map(|only| only.to_string()).or_else(|| currency.optional()),
-            // Pasted names bring line breaks and no-break spaces along.
-            name: name
-                .optional()
-                .map(|name| name.replace("\r\n", " ").replace(char::is_whitespace, " ")),
-            iban: iban.optional(),
-            bic: bic.optional(),
-            minimum_fee_mode: mode.optional().map(|text| text.to_lowercase()),
+            live_on: row.optional_date(live_on)?,
+            disbursement_frequency: frequency.optional()?.map(|text| text.to_uppercase()),
+            minimum_monthly_fee: fee.optional()?,
+            currency: named.only().map(|only| only.to_string()).or(currency.optional()?),
+            name: name.one_line()?,
+            iban: iban.optional()?,
+            bic: bic.optional()?,
+            minimum_fee_mode: mode.word()?,
             sign_currencies: String::new(),
+            payout_day: payout_day.optional()?,
+            payout_delay_days: payout_delay_days.optional()?,
+            reserve_rate: fraction(reserve_rate)?,
+            reserve_days: reserve_days.optional()?,
+            vat_rate: fraction(vat_rate)?,
+            vat_category: vat_category.word()?,
+            ends_on: row.optional_date(ends_on)?,
+            legal_name: legal_name.one_line()?,
+            street: street.one_line()?,
+            postcode: postcode.optional()?,
+            city: city.one_line()?,
+            country: country.optional()?,
+            vat_id: vat_id.optional()?,
+            tax_id: tax_id.optional()?,
+            tax_country: tax_country.optional()?,
+            registration_number: registration_number.optional()?,
+            date_of_birth: row.optional_date(date_of_birth)?,
         };
-        if !live_on.text.is_empty() {
-            merchant.live_on = Some(date::iso_date(row.moment(live_on)?));
-        }
         if !fee.text.is_empty() {
             let (number, Currencies(allowed)) = row.amount(fee, named)?;
             merchant.minimum_monthly_fee = Some(number.to_string());
@@ -72,6 +105,16 @@ impl Batch for Merchants {
         self.0.push(merchant);
         Ok(changes.into_iter().map(|detail| Warning { code: "email_cleaned", detail }).collect())
     }
+}
+
+fn optional_id(cell: Cell) -> Result<Option<String>, Refusal> {
+    Ok(cell.written.and(Some(cell.id()?.to_owned())))
+}
+
+/// Any other text is passed on, to be refused with the rule that it breaks.
+fn fraction(cell: Cell) -> Result<Option<String>, Refusal> {
+    let plain = |text: String| amount::fraction(&text).map_or(text, |number| number.to_string());
+    Ok(cell.optional()?.map(plain))
 }
 
 impl From<Merchants> for Part {

@@ -38,6 +38,7 @@ fn amounts_are_read_exactly() {
         ("1,234,567", "1234567"), ("12,34,567.80", "1234567.8"), ("€12.50", "12.5"),
         ("12,50 €", "12.5"), ("EUR 12.50", "12.5"), ("$1.50 USD", "1.5"), ("Fr.50", "50"),
         (".5", "0.5"), ("+3", "3"), ("(12.50)", "-12.5"), ("-€4", "-4"), ("4-", "-4"),
+        ("12,-", "12"), ("1.234,-- €", "1234"), ("Fr. 12.–", "12"),
         ("0.500", "0.5"), ("1234.500", "1234.5"), ("9999999999999.99", "9999999999999.99"),
     ];
     for (written, value) in cases {
@@ -87,7 +88,7 @@ fn dates_are_read_in_their_usual_spellings() {
     #[rustfmt::skip]
     let cases = [
         "2023-01-31", "2023/1/31", "20230131", "31.01.2023", "31.1.23", "31 Jan 2023", "31-JAN-23",
-        "Jan 31, 2023", "Tuesday, January 31st, 2023", "31/01/2023", "1/31/23", "31-01-2023",
+        "Jan 31, 2023", "Tuesday, January 31st, 2023", "31/01/2023", "1/31/23", "31-01-2023", "31-01-23",
         "2023-01-31 23:59:59.999", "2023-02-01T00:30:00+01:00", "2023-01-30 19:00 -0500",
         "1/31/2023 11:59 PM", "2023-01-31 08:00:00 UTC",
     ];
@@ -97,7 +98,7 @@ fn dates_are_read_in_their_usual_spellings() {
     #[rustfmt::skip]
     let bad = [
         "2023-02-29", "2023-13-01", "31/31/2023", "44957", "0001-01-01", "2023-01-31T24:00:00Z",
-        "2023-01-31 08:00 CST", "23-01-31", "yesterday", "2023-01", "2023-01-31 x",
+        "2023-01-31 08:00 CST", "yesterday", "2023-01", "2023-01-31 x",
     ];
     for written in bad {
         assert_eq!(dates("orders", &[written]), ["invalid_date"], "{written}");
@@ -107,7 +108,10 @@ fn dates_are_read_in_their_usual_spellings() {
     assert!(zoned.rejected[0].1.detail.contains("offset"));
     let noon_and_midnight = ["1 Jan 1970 12:00 PM", "1 Jan 1970 12:00:01 am"];
     let seconds = [43_200, 1].map(|seconds| Some(Moment::Certain(seconds, None)));
-    assert_eq!(noon_and_midnight.map(|text| date::read(text, None)), seconds);
+    assert_eq!(
+        noon_and_midnight.map(|text| date::read(text, &date::DateStyle::default())),
+        seconds
+    );
 }
 
 #[test]

@@ -84,7 +84,7 @@ async fn the_rejected_rows_can_be_mended_and_sent_in() {
     let csv = downloaded(importer.client().download_errors(id(&import)).await).await;
     let csv = String::from_utf8(csv).unwrap();
     assert!(
-        csv.starts_with("line,code,detail,ReceivedUTC,") && csv.contains(",'=SUM(A1),"),
+        csv.starts_with("\u{feff}line,code,detail,ReceivedUTC,") && csv.contains(",'=SUM(A1),"),
         "{csv}"
     );
     let unmended = importer.import("collections", &csv).await;

@@ -4,19 +4,20 @@ use std::io::Write;
 
 use import_svc::{
     cell::{date, survey::Survey},
-    file::{Record, Source},
+    file::Source,
     kind::{
-        Batch, Kind, collections::Collections, merchants::Merchants, orders::Orders,
-        refunds::Refunds,
+        Batch, Kind, adjustments::Adjustments, collections::Collections, merchants::Merchants,
+        orders::Orders, refunds::Refunds,
     },
     options::Options,
-    row::Row,
+    profiles,
     scratch::Scratch,
+    walk::{self, Step},
 };
 use money::Number;
 use platform::{Error, error::Refusal};
 use proto::{
-    disbursement::{MerchantRow, RefundRow},
+    disbursement::{AdjustmentRow, MerchantRow, RefundRow},
     imports::ImportOptions,
 };
 
@@ -27,6 +28,9 @@ pub struct Read {
     pub lines: Vec<u32>,
     pub rejected: Vec<(u32, Refusal)>,
     pub warnings: Vec<String>,
+    pub skipped: Vec<(u32, &'static str)>,
+    /// The code of what is said of a last row that is a total.
+    pub total: Option<&'static str>,
 }
 
 impl Read {
@@ -37,33 +41,34 @@ impl Read {
 
 /// `query` is a kind, then options, as in `orders decimal=comma`.
 pub fn options(query: &str) -> ImportOptions {
-    let value = |name: &str| {
-        query.split(' ').find_map(|word| Some(word.strip_prefix(name)?.strip_prefix('=')?.into()))
-    };
-    let flag = |name: &str| Some(query.split(' ').any(|word| word == name));
-    ImportOptions {
-        kind: query.split(' ').next().unwrap().to_owned(),
-        filename: value("filename"),
-        dry_run: flag("dry_run"),
-        update: flag("update"),
-        append: flag("append"),
-        encoding: value("encoding"),
-        date_order: value("date_order"),
-        decimal: value("decimal"),
-        currency: value("currency"),
+    let mut words = query.split(' ');
+    let mut options = ImportOptions { kind: words.next().unwrap().into(), ..Default::default() };
+    for word in words {
+        match word.split_once('=').unwrap_or((word, "")) {
+            ("dry_run", _) => options.dry_run = Some(true),
+            ("update", _) => options.update = Some(true),
+            ("append", _) => options.append = Some(true),
+            ("filename", name) => options.filename = Some(name.into()),
+            ("profile", name) => options.profile = Some(name.into()),
+            (name, value) => assert!(options.set_named(name, value.into()), "{name}"),
+        }
     }
+    options
 }
 
 pub fn read(query: &str, bytes: impl AsRef<[u8]>) -> Result<Read, Refusal> {
-    let options = Options::try_from(&options(query))?;
+    let given = options(query);
+    let profile = profiles::built_in(given.profile()).cloned().unwrap_or_default();
+    let options = Options::new(&given, &profile.options)?;
     let mut file = tempfile::tempfile().unwrap();
     file.write_all(bytes.as_ref()).unwrap();
     let read = Source::unpack(Scratch::new(file).unwrap()).and_then(|source| {
         let survey = Survey::new(source, options);
-        match options.kind {
+        match survey.options.kind {
             Kind::Merchants => each_row(&survey, merchant),
             Kind::Orders => each_row(&survey, order),
             Kind::Refunds => each_row(&survey, refund),
+            Kind::Adjustments => each_row(&survey, adjustment),
             Kind::Collections => each_row(&survey, collection),
         }
     });
@@ -74,23 +79,35 @@ pub fn read(query: &str, bytes: impl AsRef<[u8]>) -> Result<Read, Refusal> {
 }
 
 fn each_row<B: Batch>(survey: &Survey, describe: fn(B) -> String) -> platform::Result<Read> {
-    survey.source.read(&survey.options, |table| {
-        let (mut read, mut record) = (Read::default(), Record::default());
-        while table.records.advance(&mut record)? {
-            let (row, mut batch) =
-                (Row { record: &record, header: &table.header, survey }, B::default());
-            assert_eq!(row.cells_to_mend().len(), record.width());
-            match batch.push(row) {
-                Ok(warnings) => {
-                    read.rows.push(describe(batch));
-                    read.lines.push(record.line);
-                    read.warnings.extend(warnings.into_iter().map(|warning| warning.detail));
+    let mut read = Read::default();
+    let visit = |step: Step| {
+        match step {
+            Step::Read(row) => {
+                let (line, mut batch) = (row.record.line, B::default());
+                assert_eq!(row.cells_to_mend().len(), row.record.width());
+                match batch.push(row) {
+                    Ok(warnings) => {
+                        assert_eq!(row.preview().line, line);
+                        read.rows.push(describe(batch));
+                        read.lines.push(line);
+                        let warnings = warnings.into_iter().chain(row.doubts());
+                        read.warnings.extend(warnings.map(|warning| warning.detail));
+                    }
+                    Err(refusal) => read.rejected.push((line, refusal)),
                 }
-                Err(refusal) => read.rejected.push((record.line, refusal)),
             }
+            Step::Skipped(row, reason) => read.skipped.push((row.record.line, reason.code)),
+            Step::Total(row) => read.total = Some(walk::check_total(survey, row.record.line)?.code),
+            Step::Progress { .. } => {}
         }
-        Ok(read)
-    })
+        Ok(())
+    };
+    survey.source.read(&survey.options, |mut table| walk::walk(survey, &mut table, visit))?;
+    Ok(read)
+}
+
+fn adjustment(Adjustments(mut rows): Adjustments) -> String {
+    format!("{:?}", AdjustmentRow { line: 0, currencies: String::new(), ..rows.remove(0) })
 }
 
 fn merchant(Merchants(mut rows): Merchants) -> String {
@@ -102,6 +119,15 @@ fn refund(Refunds(mut rows): Refunds) -> String {
 }
 
 fn order(Orders { rows, .. }: Orders) -> String {
+    if let Some(refund) = rows.refunds.first() {
+        return format!("refund {} of {} {}", refund.id, refund.order_id, refund.amount);
+    }
+    if let Some(chargeback) = rows.chargebacks.first() {
+        return format!(
+            "chargeback {} of {} {}",
+            chargeback.id, chargeback.order_id, chargeback.amount
+        );
+    }
     let amount = Number::new(rows.amount_digits[0], rows.amount_scales[0]).unwrap();
     let day = date::iso(i64::from(rows.days[0]) * date::DAY_SECONDS);
     format!("{} {} {amount} {day}", rows.ids, rows.sources[0].merchant_reference)
