@@ -7,7 +7,10 @@ use std::{fmt, fs, net::IpAddr, path::Path, time::Duration};
 use anyhow::{Context, bail};
 use backon::{ExponentialBuilder, Retryable};
 pub use connection::Connection;
+use futures::{FutureExt, future::LocalBoxFuture};
+use gateway::endpoints::Endpoints;
 use platform::secret::Secret;
+use proto::schema::Message;
 use reqwest::{Certificate, Method, RequestBuilder, Response, StatusCode, header, redirect};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::{Map, Value, json};
@@ -54,6 +57,15 @@ impl Request {
     /// Makes the call take effect at most once, however often it is sent.
     pub fn once(self, request_id: &str) -> Self {
         Self { request_id: Some(request_id.to_owned()), ..self }
+    }
+
+    /// The message that the gateway answers this with.
+    pub fn answer_schema(&self) -> Option<&'static Message> {
+        // An id may hold a slash, which must not be taken for a part of the path.
+        let parts: Vec<_> = self.path.iter().map(|part| part.replace('/', "%2F")).collect();
+        let endpoints = Endpoints::built_in().ok()?;
+        let (endpoint, _) = endpoints.find(&self.method, &format!("/v1/{}", parts.join("/")))?;
+        endpoint.operation.answer()
     }
 
     fn query(&self) -> Vec<(&str, String)> {
@@ -151,7 +163,11 @@ impl Api {
     }
 
     /// Tries again, with growing pauses, where that cannot do anything twice.
-    pub async fn send(&self, request: Request) -> anyhow::Result<Response> {
+    pub fn send(&self, request: Request) -> LocalBoxFuture<'_, anyhow::Result<Response>> {
+        self.send_with_retries(request).boxed_local()
+    }
+
+    async fn send_with_retries(&self, request: Request) -> anyhow::Result<Response> {
         // A URL drops these from its path, and the call would reach another route.
         if let Some(id) = request.path.iter().find(|id| matches!(id.as_str(), "" | "." | "..")) {
             bail!("{id:?} cannot be used as an id");

@@ -10,7 +10,7 @@ pub mod payouts;
 
 use serde::Serialize;
 
-use crate::session::{Ended, Session, day};
+use crate::session::{CommandResult, Session, day};
 
 #[derive(Debug, clap::Subcommand)]
 pub enum Command {
@@ -30,7 +30,7 @@ pub enum Command {
 }
 
 impl Command {
-    pub async fn run(self, session: &mut Session) -> Ended {
+    pub async fn run(self, session: &mut Session) -> CommandResult {
         match self {
             Self::Imports(command) => command.run(session).await,
             Self::Payouts(command) => command.run(session).await,

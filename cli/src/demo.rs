@@ -14,6 +14,7 @@ use local::{
     LocalStack,
     up::{self, UpArgs},
 };
+use platform::input::today;
 use proto::disbursement::{BankFile, Run};
 use reqwest::StatusCode;
 use serde_json::json;
@@ -21,14 +22,14 @@ use serde_json::json;
 use crate::{
     api::{Api, get, post},
     commands::{imports, payouts::REPORT},
-    output::{Format, Output, count, progress},
+    output::{Format, Output, counted, progress},
     samples,
-    session::{Session, today},
+    session::Session,
 };
 
 /// Marks a data folder as a demo's, and holds the day on which its history starts.
 const MARKER: &str = "demo";
-/// Later payouts stay pending, for a bank file of the visitor's own.
+/// Later payouts stay pending, for a bank file of the user's own.
 const PAID_UNTIL_DAYS_AGO: i64 = 7;
 const TRY_THIS: &str = r#"Try these in another terminal:
 
@@ -67,7 +68,8 @@ pub async fn run(folder: PathBuf, args: UpArgs, ca_cert: Option<&Path>) -> anyho
 
 /// Gives the first day of this demo's history.
 fn claim(folder: &Path) -> anyhow::Result<Date> {
-    let (marker, place) = (folder.join(MARKER), folder.display());
+    let marker = folder.join(MARKER);
+    let place = folder.display();
     let unusable = || format!("cannot use {place} as the data folder");
     match fs::read_to_string(&marker) {
         Err(error) if error.kind() == ErrorKind::NotFound => {}
@@ -100,7 +102,7 @@ async fn pay_out(session: &mut Session, today: Date) -> anyhow::Result<()> {
     let run: Run = session.api.call(request).await?;
     drop(spinner);
     ensure!(run.failures.is_empty(), "the payout run failed: {:?}", run.failures);
-    let made = count(run.disbursements, "new disbursement");
+    let made = counted(run.disbursements, "new disbursement");
     Ok(session.out.line(format!("Ran the payouts through {today}: {made}"))?)
 }
 
@@ -113,7 +115,7 @@ async fn send_to_bank(session: &mut Session, first_day: Date, today: Date) -> an
         "debtor_iban": samples::iban(9_999),
     });
     let create = post(&["bank-files"]).with(contents).once(&format!("demo-{to}"));
-    // Refused where the visitor has already sent all that there is to pay.
+    // Refused where the user has already sent all that there is to pay.
     let Some(made) = session.api.unless(&[StatusCode::UNPROCESSABLE_ENTITY], create).await? else {
         return Ok(());
     };
@@ -122,7 +124,7 @@ async fn send_to_bank(session: &mut Session, first_day: Date, today: Date) -> an
     let file: BankFile = session.api.call(get(&["bank-files", made.id()])).await?;
     if file.status == "sent" {
         session.api.send(post(&["bank-files", file.id(), "paid"])).await?;
-        let payouts = count(file.count, "payout");
+        let payouts = counted(file.count, "payout");
         session.out.line(format!("Put {payouts} in a bank file, and marked it paid"))?;
     }
     Ok(())

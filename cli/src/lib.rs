@@ -18,13 +18,12 @@ use std::{
 use clap::{CommandFactory, FromArgMatches};
 use clap_complete::Shell;
 use local::up;
-use serde::Serialize;
 use serde_json::json;
 
 use crate::{
     api::Connection,
     output::{Format, Output, View, note},
-    session::{Ended, Outcome, Session},
+    session::{CommandResult, Outcome, Session},
 };
 
 /// A money back office: imports, payouts, bank files and a ledger
@@ -69,12 +68,6 @@ enum Command {
     Probe(serve::ProbeArgs),
 }
 
-#[derive(Default, Serialize)]
-struct SampleRow {
-    file: String,
-    rows: u64,
-}
-
 /// The whole command line, with its help.
 pub fn command() -> clap::Command {
     help::with_examples(Cli::command())
@@ -90,7 +83,7 @@ pub fn main() -> ExitCode {
 }
 
 impl Cli {
-    fn run(self) -> Ended {
+    fn run(self) -> CommandResult {
         let Self { command, connection, json, csv } = self;
         let mut out = Output::new(match (json, csv) {
             (true, _) => Format::Json,
@@ -129,10 +122,10 @@ fn block_on<T>(task: impl Future<Output = anyhow::Result<T>>) -> anyhow::Result<
 }
 
 fn write_samples(folder: &Path, out: &mut Output) -> anyhow::Result<()> {
-    let today = session::today();
+    let today = platform::input::today();
     let files = samples::write_set(folder, samples::first_day(today), today)?.into_iter();
     let rows: Vec<_> = files
-        .map(|file| SampleRow { file: file.path.display().to_string(), rows: file.written.rows })
+        .map(|file| json!({"file": file.path.display().to_string(), "rows": file.written.rows}))
         .collect();
-    out.rows_of(&json!({"data": rows}), "data", &View::of::<SampleRow>("file rows", ""))
+    out.rows_of(&json!({"data": rows}), "data", &View::plain("file rows"))
 }

@@ -8,12 +8,13 @@ use std::{
     time::Duration,
 };
 
+use gateway::csv::Sheet;
+pub use gateway::text::{counted, grouped};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use platform::spreadsheet;
+use proto::schema::{Described, Message};
 use serde::Serialize;
 use serde_json::{Value, json};
 use text::harmless;
-pub use text::{count, figure};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Format {
@@ -26,17 +27,31 @@ pub enum Format {
 pub struct View {
     /// The fields in a table, between spaces. CSV and JSON have them all.
     columns: &'static str,
-    blank_row: fn() -> Value,
+    /// None for rows that are no message of the API.
+    row: Option<fn() -> &'static Message>,
     /// What to say in place of an empty table.
     when_empty: &'static str,
 }
 
 impl View {
-    pub const fn of<Row: Default + Serialize>(
-        columns: &'static str,
-        when_empty: &'static str,
-    ) -> Self {
-        Self { columns, blank_row: || json!(Row::default()), when_empty }
+    pub const fn of<Row: Described>(columns: &'static str, when_empty: &'static str) -> Self {
+        Self { columns, row: Some(Row::schema), when_empty }
+    }
+
+    /// For rows that the command makes itself, and that have no other fields than `columns`.
+    pub const fn plain(columns: &'static str) -> Self {
+        Self { columns, row: None, when_empty: "" }
+    }
+
+    fn schema(&self) -> Option<&'static Message> {
+        self.row.map(|schema| schema())
+    }
+
+    fn sheet(&self) -> Sheet {
+        match self.schema() {
+            Some(row) => Sheet::of(row, &[]),
+            None => Sheet::new(self.columns.split(' ').map(str::to_owned).collect()),
+        }
     }
 }
 
@@ -62,15 +77,19 @@ impl Output {
         self.flush()
     }
 
-    pub fn record(&mut self, record: &impl Serialize) -> anyhow::Result<()> {
-        let record = json!(record);
+    pub fn record<T: Serialize + Described>(&mut self, record: &T) -> anyhow::Result<()> {
+        self.answer(&json!(record), Some(T::schema()))
+    }
+
+    /// `schema` tells a table which fields are amounts, and which are times.
+    pub fn answer(&mut self, answer: &Value, schema: Option<&Message>) -> anyhow::Result<()> {
         match self.format {
-            Format::Table => writeln!(self, "{}", text::record(&record))?,
-            Format::Json => writeln!(self, "{record:#}")?,
+            Format::Table => writeln!(self, "{}", text::record(answer, schema))?,
+            Format::Json => writeln!(self, "{answer:#}")?,
             Format::Csv => {
-                let fields = field_names(&record);
-                self.line(fields.join(","))?;
-                self.csv(&fields, &[record])?;
+                let fields = answer.as_object().into_iter().flat_map(|fields| fields.keys());
+                let mut sheet = Sheet::new(fields.cloned().collect());
+                self.write_all(&sheet.write(std::slice::from_ref(answer))?)?;
             }
         }
         Ok(self.flush()?)
@@ -79,7 +98,7 @@ impl Output {
     /// An answer that is mostly one list, under `field`. JSON keeps the whole answer.
     pub fn rows_of(&mut self, answer: &Value, field: &str, view: &View) -> anyhow::Result<()> {
         if self.format == Format::Json {
-            return self.record(answer);
+            return self.answer(answer, None);
         }
         let mut listing = self.listing(view)?;
         listing.add(answer[field].as_array().cloned().unwrap_or_default())?;
@@ -87,13 +106,13 @@ impl Output {
     }
 
     pub fn listing<'a>(&'a mut self, view: &'a View) -> anyhow::Result<Listing<'a>> {
-        let fields = field_names(&(view.blank_row)());
+        let mut sheet = view.sheet();
         match self.format {
             Format::Table => {}
             Format::Json => write!(self, "{{\"data\": [")?,
-            Format::Csv => self.line(fields.join(","))?,
+            Format::Csv => self.write_all(&sheet.write(&[])?)?,
         }
-        Ok(Listing { out: self, view, fields, table_rows: Vec::new(), separator: "" })
+        Ok(Listing { out: self, view, sheet, table_rows: Vec::new(), separator: "" })
     }
 
     /// A next step, which only a person needs.
@@ -102,14 +121,6 @@ impl Output {
             note("");
             note(hint);
         }
-    }
-
-    fn csv(&mut self, fields: &[String], rows: &[Value]) -> anyhow::Result<()> {
-        let mut csv = csv::Writer::from_writer(self);
-        for row in rows {
-            csv.write_record(fields.iter().map(|field| csv_cell(&row[field])))?;
-        }
-        Ok(csv.flush()?)
     }
 
     fn unless_closed<T>(&mut self, written: io::Result<T>, dropped: T) -> io::Result<T> {
@@ -139,7 +150,7 @@ impl Write for Output {
 pub struct Listing<'a> {
     pub out: &'a mut Output,
     view: &'a View,
-    fields: Vec<String>,
+    sheet: Sheet,
     table_rows: Vec<Value>,
     separator: &'static str,
 }
@@ -154,7 +165,10 @@ impl Listing<'_> {
                     self.separator = ",";
                 }
             }
-            Format::Csv => self.out.csv(&self.fields, &rows)?,
+            Format::Csv => {
+                self.out.write_all(&self.sheet.write(&rows)?)?;
+                self.out.flush()?;
+            }
         }
         Ok(())
     }
@@ -164,24 +178,16 @@ impl Listing<'_> {
             Format::Table if self.table_rows.is_empty() => note(self.view.when_empty),
             Format::Table => {
                 let columns = self.view.columns.split(' ');
-                writeln!(self.out, "{}", text::table(columns, &self.table_rows))?;
+                writeln!(
+                    self.out,
+                    "{}",
+                    text::table(columns, &self.table_rows, self.view.schema())
+                )?;
             }
             Format::Json => writeln!(self.out, "\n]}}")?,
             Format::Csv => {}
         }
         Ok(self.out.flush()?)
-    }
-}
-
-fn field_names(record: &Value) -> Vec<String> {
-    record.as_object().into_iter().flat_map(|fields| fields.keys().cloned()).collect()
-}
-
-fn csv_cell(value: &Value) -> String {
-    match value {
-        Value::Null => String::new(),
-        Value::String(text) => spreadsheet::guard(text).into_owned(),
-        other => other.to_string(),
     }
 }
 

@@ -3,12 +3,13 @@
 use std::{fs::File, io::Write, path::PathBuf};
 
 use anyhow::Context;
+use platform::input::today;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::{
     api::{Api, Problem, Request, get},
-    output::{Format, Output, View, count, note},
+    output::{Format, Output, View, counted, note},
 };
 
 /// A table stops here unless more is asked for. A script gets every row.
@@ -22,7 +23,7 @@ pub enum Outcome {
     RejectedRows = 3,
 }
 
-pub type Ended = anyhow::Result<Outcome>;
+pub type CommandResult = anyhow::Result<Outcome>;
 
 #[derive(Debug, Default, Clone, Copy, clap::Args)]
 pub struct Paging {
@@ -60,19 +61,21 @@ pub struct Session {
 }
 
 impl Session {
-    pub async fn show(&mut self, request: Request) -> Ended {
-        self.out.record(&self.api.call::<Value>(request).await?)?;
+    pub async fn show(&mut self, request: Request) -> CommandResult {
+        let schema = request.answer_schema();
+        self.out.answer(&self.api.call(request).await?, schema)?;
         Ok(Outcome::Success)
     }
 
     /// For a call that moves money.
-    pub async fn once(&mut self, request: Request, id: RequestId) -> Ended {
+    pub async fn once(&mut self, request: Request, id: RequestId) -> CommandResult {
         let id = id.request_id.unwrap_or_else(|| {
             let id = uuid::Uuid::now_v7().to_string();
             // Printed first, so that it is known even if the command is interrupted.
             note(format!("Sending with --request-id {id}"));
             id
         });
+        let schema = request.answer_schema();
         let answer = self.api.send(request.once(&id)).await.inspect_err(|error| {
             if Problem::status_of(error).is_none_or(|status| status.is_server_error()) {
                 note(format!("It may have been done. To be sure, repeat with --request-id {id}"));
@@ -81,29 +84,30 @@ impl Session {
         if answer.headers().contains_key("Idempotent-Replayed") {
             note("This request id was used before, so nothing was done again.");
         }
-        self.out.record(&answer.json::<Value>().await?)?;
+        self.out.answer(&answer.json().await?, schema)?;
         Ok(Outcome::Success)
     }
 
     /// For an answer whose `data` is not paged.
-    pub async fn table(&mut self, request: Request, view: &View) -> Ended {
+    pub async fn table(&mut self, request: Request, view: &View) -> CommandResult {
         self.out.rows_of(&self.api.call(request).await?, "data", view)?;
         Ok(Outcome::Success)
     }
 
     /// Lists from the first row on.
-    pub async fn list(&mut self, request: Request, view: &View, paging: Paging) -> Ended {
+    pub async fn list(&mut self, request: Request, view: &View, paging: Paging) -> CommandResult {
         self.list_from(request, view, self.row_limit(paging), false).await
     }
 
     /// Lists a history, of which a limit keeps the end. It still reads oldest first.
-    pub async fn recent(&mut self, request: Request, view: &View, paging: Paging) -> Ended {
+    pub async fn recent(&mut self, request: Request, view: &View, paging: Paging) -> CommandResult {
         let limit = self.row_limit(paging);
         self.list_from(request, view, limit, limit.is_some()).await
     }
 
     fn row_limit(&self, paging: Paging) -> Option<u64> {
-        paging.limit.or((self.out.format == Format::Table && !paging.all).then_some(TABLE_ROWS))
+        let is_short_table = self.out.format == Format::Table && !paging.all;
+        paging.limit.or(is_short_table.then_some(TABLE_ROWS))
     }
 
     async fn list_from(
@@ -112,7 +116,7 @@ impl Session {
         view: &View,
         limit: Option<u64>,
         from_end: bool,
-    ) -> Ended {
+    ) -> CommandResult {
         let request = request.with(json!({"newest_first": from_end.then_some(true)}));
         let fetch = async |wanted: u64, cursor: Option<String>| {
             let limit = wanted.min(platform::page::MAX_LIMIT.into());
@@ -122,7 +126,8 @@ impl Session {
         let mut wanted = limit.unwrap_or(u64::MAX);
         // A refusal leaves standard output empty, so the first page comes before the header.
         let mut page = fetch(wanted, None).await?;
-        let (mut listing, mut latest) = (self.out.listing(view)?, Vec::new());
+        let mut listing = self.out.listing(view)?;
+        let mut latest = Vec::new();
         let more = loop {
             wanted = wanted.saturating_sub(page.data.len() as u64);
             if from_end {
@@ -140,12 +145,12 @@ impl Session {
         listing.finish()?;
         if let (true, Some(limit)) = (more, limit) {
             let end = if from_end { "latest" } else { "first" };
-            self.out.hint(format!("Showing the {end} {}. There are more.", count(limit, "row")));
+            self.out.hint(format!("Showing the {end} {}. There are more.", counted(limit, "row")));
         }
         Ok(Outcome::Success)
     }
 
-    pub async fn download(&mut self, request: Request, to: Destination) -> Ended {
+    pub async fn download(&mut self, request: Request, to: Destination) -> CommandResult {
         let mut answer = self.api.send(request).await?;
         let create = |path: &PathBuf| {
             File::create(path).with_context(|| format!("cannot write {}", path.display()))
@@ -185,10 +190,6 @@ pub fn day(text: &str) -> Result<String, jiff::Error> {
         "yesterday" => today().yesterday()?.to_string(),
         date => date.to_owned(),
     })
-}
-
-pub fn today() -> jiff::civil::Date {
-    platform::input::utc_date(jiff::Timestamp::now())
 }
 
 fn header_text(text: &str) -> Result<String, &'static str> {

@@ -1,27 +1,12 @@
-//! The operations of the HTTP API. Each is declared once, with its handler and its documentation.
-//! The endpoints file gives it a method, a path and roles.
+//! The operations of the HTTP API. Each is declared once, with its method, path, roles and prose.
+//! Routing, the built-in endpoints file, the OpenAPI document and the console's checks follow.
 
-/// A handler that passes its input to one RPC. It answers with what comes back, or with what a
-/// function makes of that.
-macro_rules! rpc {
-    ($client:ident.$method:ident($input:ty)) => {
-        |session: $crate::Session, input: $input| async move {
-            Ok(session.$client().$method(input).await?)
-        }
-    };
-    ($client:ident.$method:ident($input:ty), $answer:expr) => {
-        |session: $crate::Session, input: $input| async move {
-            $answer(session.$client().$method(input).await?.into_inner())
-        }
-    };
-}
-
-pub(crate) mod answer;
 mod call;
 pub mod input;
-mod listing;
 pub mod openapi;
 mod operation;
+pub(crate) mod reply;
+pub(crate) mod rows;
 
 mod audit;
 mod bank;
@@ -33,21 +18,32 @@ mod ledger;
 mod merchants;
 mod original;
 mod payouts;
+mod sales;
 
 use std::sync::LazyLock;
 
 pub(crate) use call::Call;
-pub(crate) use operation::Handler;
 pub use operation::Operation;
+pub(crate) use operation::{DEFAULT_BODY_LIMIT, Handler};
+
+/// What a module that declares operations needs.
+mod prelude {
+    pub(super) use super::{
+        Operation,
+        operation::{declare::*, refusals::*, roles::*},
+        reply::Reply,
+    };
+}
 
 /// A heading of the API reference, what it says of its operations, and those operations.
 type Group = (&'static str, &'static str, fn() -> Vec<Operation>);
 
-const GROUPS: [Group; 10] = [
+const GROUPS: &[Group] = &[
     ("Ledger", "Accounts, transfers and their history.", ledger::operations),
     ("Conversion", "Rates, quotes and payments in another currency.", conversion::operations),
     ("Imports", "Files of merchants, orders, refunds and collections.", imports::operations),
-    ("Merchants", "Merchants, their price plans, orders and refunds.", merchants::operations),
+    ("Merchants", "Merchants, their terms and their price plans.", merchants::operations),
+    ("Sales", "Orders, and the corrections made to them.", sales::operations),
     ("Payouts", "Runs, disbursements, statements and reports.", payouts::operations),
     ("Bank files", "SEPA credit transfer files, and returned payments.", bank::operations),
     ("Keys", "API keys and short-lived tokens.", keys::operations),
@@ -58,10 +54,15 @@ const GROUPS: [Group; 10] = [
 
 pub fn operations() -> &'static [Operation] {
     static ALL: LazyLock<Vec<Operation>> = LazyLock::new(|| {
-        let of_group = |(group, _, declare): Group| {
-            declare().into_iter().map(move |operation| Operation { group, ..operation })
-        };
-        GROUPS.into_iter().flat_map(of_group).collect()
+        let mut all = Vec::new();
+        for &(group, _, declare) in GROUPS {
+            all.extend(declare().into_iter().map(|operation| Operation { group, ..operation }));
+        }
+        all
     });
     &ALL
+}
+
+pub fn operation(name: &str) -> Option<&'static Operation> {
+    operations().iter().find(|operation| operation.name == name)
 }

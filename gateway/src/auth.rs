@@ -12,11 +12,11 @@ use std::{
 use http::{HeaderValue, StatusCode};
 use moka::{future::Cache, policy::EvictionPolicy};
 use platform::grpc::Upstream;
-use proto::auth::{Credential, authentication_client::AuthenticationClient};
+use proto::{auth::Credential, rpc::authentication};
 use sha2::{Digest, Sha256};
 
 use self::limits::{FailureLimit, RateLimit};
-use crate::{Problem, Settings, problem::within, session::Identity};
+use crate::{Problem, Settings, grpc, problem::within, session::Identity};
 
 const REMEMBER_FOR: Duration = Duration::from_secs(1);
 const MAX_REMEMBERED: u64 = 20_000;
@@ -75,7 +75,8 @@ impl Authenticator {
 
     /// Callers with the same credential share one question to auth-svc.
     pub async fn identify(&self, credential: &str) -> Result<Arc<Identity>, Problem> {
-        let (fingerprint, arrived) = (fingerprint(credential), Instant::now());
+        let fingerprint = fingerprint(credential);
+        let arrived = Instant::now();
         loop {
             let answer = self.answers.try_get_with(fingerprint, self.ask(credential)).await;
             let answer = answer.map_err(Arc::unwrap_or_clone)?;
@@ -108,9 +109,10 @@ impl Authenticator {
         if credential.len() > MAX_CREDENTIAL_BYTES {
             return Err(Problem::unauthenticated("that is too long to be a key or a token"));
         }
-        let (mut client, asked) = (AuthenticationClient::new(self.auth.clone()), Instant::now());
-        let question = client.authenticate(Credential { secret: credential.to_owned() });
-        let found = within(DEADLINE, question).await?.into_inner();
+        let asked = Instant::now();
+        let credential = Credential { secret: credential.to_owned() };
+        let question = grpc::call(self.auth.clone(), authentication::AUTHENTICATE, credential);
+        let found = within(DEADLINE, question).await?;
         let mut authorization =
             HeaderValue::try_from(format!("Bearer {}", found.pass)).map_err(Problem::internal)?;
         authorization.set_sensitive(true);

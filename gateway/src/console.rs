@@ -2,16 +2,18 @@
 
 mod assets;
 pub mod chart;
-mod door;
+mod context;
 mod failure;
+pub mod form;
 pub mod format;
 pub mod grid;
 mod link;
 mod notice;
 mod pages;
+mod routing;
 mod sections;
+mod sign_in;
 mod upload;
-mod visit;
 
 use std::sync::Arc;
 
@@ -27,24 +29,25 @@ use http::{
 };
 use tower_http::csrf::CsrfLayer;
 
-use self::door::Door;
+use self::sign_in::Sessions;
 use crate::{Gateway, Problem};
 
 const POLICY: &str = "default-src 'none'; style-src 'self'; img-src 'self'; form-action 'self'; \
                       base-uri 'none'; frame-ancestors 'none'";
 
-/// A handler's problem reaches the visitor as a page, through `failure::as_page`.
+/// A handler's problem reaches the person as a page, through `failure::as_page`.
 type Page = Result<Response, Problem>;
 
 /// `tls` says that the gateway itself serves HTTPS.
 pub(crate) fn router(gateway: Arc<Gateway>, tls: bool) -> Router {
-    let door = Door { gateway, tls };
-    let signed_in = pages::routes().layer(from_fn_with_state(door.clone(), door::admit));
+    let sessions = Sessions { gateway, tls };
+    let signed_in =
+        pages::routes().layer(from_fn_with_state(sessions.clone(), sign_in::require_session));
     let cross_site = |_| {
         let detail = "this form was sent from another site, so nothing was done";
         Problem::new(StatusCode::FORBIDDEN, "cross_site", detail).into_response()
     };
-    door::routes(door)
+    sign_in::routes(sessions)
         .merge(signed_in)
         .method_not_allowed_fallback(leave_form)
         .layer(CsrfLayer::new().with_rejection_response(cross_site))

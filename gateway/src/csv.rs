@@ -2,17 +2,12 @@
 
 use std::borrow::Cow;
 
-use axum::response::{IntoResponse, Response};
+use axum::response::Response;
 use bytes::Bytes;
 use futures::StreamExt;
-use http::header::CONTENT_TYPE;
 use platform::spreadsheet::guard;
-use serde::Serialize;
+use proto::schema::Message;
 use serde_json::Value;
-use utoipa::{
-    PartialSchema,
-    openapi::{RefOr, Schema},
-};
 
 use crate::{
     Problem,
@@ -21,57 +16,41 @@ use crate::{
 
 pub const MEDIA_TYPE: &str = "text/csv; charset=utf-8";
 
-/// A file of rows that are all at hand. `without` names fields that get no column.
-pub fn table<Row: Serialize + PartialSchema>(
+/// A file of the rows of all `pages`.
+pub async fn download(
     filename: &str,
-    without: &[&str],
-    rows: &[Row],
+    mut sheet: Sheet,
+    pages: Pieces<Vec<Value>>,
 ) -> Result<Response, Problem> {
-    let text = Sheet::of::<Row>(without).write(rows)?;
-    Ok(streaming::attachment(filename, ([(CONTENT_TYPE, MEDIA_TYPE)], text).into_response()))
-}
-
-/// A file of every page that `streaming::pages` gives.
-pub async fn download<Row: Serialize + PartialSchema + 'static>(
-    filename: &str,
-    pages: Pieces<Vec<Row>>,
-) -> Result<Response, Problem> {
-    let mut sheet = Sheet::of::<Row>(&[]);
-    let pieces = pages.map(move |rows| sheet.write(&rows?)).boxed();
+    let pieces = pages.map(move |rows| sheet.write(&rows?).map_err(Problem::internal)).boxed();
     Ok(streaming::attachment(filename, streaming::respond(MEDIA_TYPE, pieces).await?))
 }
 
 /// Writes a header, and then rows, so that no cell runs as a formula.
 pub struct Sheet {
     columns: Vec<String>,
-    started: bool,
+    has_header: bool,
 }
 
 impl Sheet {
-    /// The columns come from the type and not from a row, so that an empty list has a header too.
-    pub fn of<Row: PartialSchema>(without: &[&str]) -> Self {
-        let mut columns: Vec<String> = match Row::schema() {
-            RefOr::T(Schema::Object(object)) => object.properties.keys().cloned().collect(),
-            _ => Vec::new(),
-        };
-        columns.retain(|column| !without.contains(&column.as_str()));
-        Self { columns, started: false }
+    pub fn new(columns: Vec<String>) -> Self {
+        Self { columns, has_header: false }
     }
 
-    pub fn write<Row: Serialize>(&mut self, rows: &[Row]) -> Result<Bytes, Problem> {
-        self.write_values(&mut rows.iter().map(serde_json::to_value)).map_err(Problem::internal)
+    /// The columns come from the message and not from a row, so that an empty list has them too.
+    /// `without` names fields that get none.
+    pub fn of(row: &Message, without: &[&str]) -> Self {
+        let names = row.json_fields().into_iter().map(|field| field.name);
+        Self::new(names.filter(|name| !without.contains(name)).map(str::to_owned).collect())
     }
 
-    fn write_values(
-        &mut self,
-        rows: &mut dyn Iterator<Item = serde_json::Result<Value>>,
-    ) -> anyhow::Result<Bytes> {
+    pub fn write(&mut self, rows: &[Value]) -> anyhow::Result<Bytes> {
         let mut writer = csv::Writer::from_writer(Vec::new());
-        if !std::mem::replace(&mut self.started, true) {
+        if !self.has_header {
             writer.write_record(&self.columns)?;
+            self.has_header = true;
         }
         for row in rows {
-            let row = row?;
             for column in &self.columns {
                 writer.write_field(cell(&row[column]).as_bytes())?;
             }

@@ -1,10 +1,13 @@
-//! The endpoints file, which says where each operation is published and who may call it.
+//! Where each operation is published and who may call it: as it is declared, or as an operator's
+//! own endpoints file says.
 
+mod built_in;
 mod size;
 
 use std::{fs, ops::Range, path::Path};
 
 use anyhow::Context;
+pub use built_in::built_in_file;
 use http::Method;
 use percent_encoding::percent_decode_str;
 use platform::identity::Role;
@@ -12,11 +15,9 @@ use serde::Deserialize;
 pub use size::ByteSize;
 use toml::Spanned;
 
-use crate::api::{self, Operation};
+use self::built_in::FIRST_RELEASE;
+use crate::api::{self, DEFAULT_BODY_LIMIT, Operation};
 
-pub const DEFAULT: &str = include_str!("../endpoints.toml");
-
-const DEFAULT_BODY_LIMIT: u64 = 1 << 20;
 const METHODS: [Method; 5] =
     [Method::GET, Method::POST, Method::PUT, Method::PATCH, Method::DELETE];
 /// Stands in `roles` for an operation that needs no key.
@@ -67,8 +68,12 @@ struct Entry {
 type Fault = (Range<usize>, String);
 
 impl Endpoints {
+    pub fn built_in() -> Result<Self, Mistake> {
+        Self::parse(&built_in_file())
+    }
+
     pub fn load(file: Option<&Path>) -> anyhow::Result<Self> {
-        let Some(file) = file else { return Ok(Self::parse(DEFAULT)?) };
+        let Some(file) = file else { return Ok(Self::built_in()?) };
         let name = file.display();
         let text = fs::read_to_string(file).with_context(|| format!("read {name}"))?;
         Self::parse(&text).map_err(|mistake| {
@@ -93,12 +98,12 @@ impl Endpoints {
 
     fn add(&mut self, entry: &Entry, line: usize) -> Result<(), Fault> {
         let name = entry.operation.get_ref();
-        let operation = api::operations().iter().find(|operation| operation.name == name);
-        let operation = operation
+        let operation = api::operation(name)
             .ok_or_else(|| (entry.operation.span(), format!("there is no operation {name:?}")))?;
         let slot = method_slot(entry.method.get_ref(), operation)
             .map_err(|cause| (entry.method.span(), cause))?;
-        let (method, path) = (METHODS[slot].clone(), entry.path.get_ref().clone());
+        let method = METHODS[slot].clone();
+        let path = entry.path.get_ref().clone();
         check_path(&path, operation).map_err(|cause| (entry.path.span(), cause))?;
         let roles = roles(&entry.roles, operation)?;
 
@@ -138,10 +143,28 @@ impl Endpoints {
         METHODS.into_iter().filter(|method| self.find(method, path).is_some()).collect()
     }
 
-    /// An endpoint through which `role` may call the named operation.
-    pub fn permitting(&self, role: Role, operation: &str) -> Option<&Endpoint> {
-        debug_assert!(api::operations().iter().any(|o| o.name == operation), "{operation}?");
-        self.iter().find(|it| it.operation.name == operation && it.roles.contains(&role))
+    /// The names of the operations that nothing publishes.
+    pub fn left_out(&self) -> Vec<&'static str> {
+        let names = api::operations().iter().map(|operation| operation.name);
+        names.filter(|name| !self.publishes(name)).collect()
+    }
+
+    /// The body limit under which the console lets `role` use the named operation, if it does.
+    ///
+    /// The console follows the file. But a file cannot have meant to withhold an operation that is
+    /// newer than it may be, so there the roles that the operation is declared with hold.
+    pub fn console_limit(&self, role: Role, name: &str) -> Option<u64> {
+        debug_assert!(api::operation(name).is_some(), "there is no operation {name}");
+        if self.publishes(name) || FIRST_RELEASE.split_whitespace().any(|old| old == name) {
+            let permits = |it: &&Endpoint| it.operation.name == name && it.roles.contains(&role);
+            return self.iter().find(permits).map(|endpoint| endpoint.body_limit);
+        }
+        let operation = api::operation(name)?;
+        operation.roles.contains(&role).then_some(operation.body_limit)
+    }
+
+    fn publishes(&self, name: &str) -> bool {
+        self.iter().any(|endpoint| endpoint.operation.name == name)
     }
 }
 
@@ -189,7 +212,8 @@ fn roles(
     listed: &Spanned<Vec<Spanned<String>>>,
     operation: &Operation,
 ) -> Result<Vec<Role>, Fault> {
-    let (name, roles) = (operation.name, listed.get_ref());
+    let name = operation.name;
+    let roles = listed.get_ref();
     if operation.is_open() {
         return match roles.as_slice() {
             [role] if role.get_ref() == ANYONE => Ok(Vec::new()),

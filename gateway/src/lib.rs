@@ -6,6 +6,7 @@ pub mod console;
 pub mod csv;
 mod docs;
 pub mod endpoints;
+pub mod grpc;
 pub mod problem;
 mod relay;
 mod server;
@@ -13,7 +14,9 @@ pub mod session;
 mod settings;
 pub mod shapes;
 pub mod streaming;
+pub mod text;
 pub mod upload;
+pub mod wire;
 
 use std::{io::Write, sync::Arc};
 
@@ -45,10 +48,14 @@ struct Upstreams {
 
 pub fn run(settings: Settings) -> anyhow::Result<()> {
     if settings.print_endpoints {
-        return Ok(std::io::stdout().write_all(endpoints::DEFAULT.as_bytes())?);
+        return Ok(std::io::stdout().write_all(endpoints::built_in_file().as_bytes())?);
     }
     let endpoints = Endpoints::load(settings.endpoints_file())?;
     platform::process::run("gateway", &settings.process, async |stopping| {
+        let left_out = endpoints.left_out().join(", ");
+        if !left_out.is_empty() {
+            tracing::warn!(operations = left_out, "the endpoints file leaves out some operations");
+        }
         let upstream = |name, address: &Option<String>| {
             Upstream::new(name, address.as_deref().unwrap_or_default())
         };

@@ -10,7 +10,7 @@ use http::{
 use platform::{error::Refusal, telemetry::trace};
 use tonic::{Code, Status};
 
-use crate::{api::answer::mark_replay, shapes::ProblemDocument};
+use crate::{api::reply::mark_replay, shapes::ProblemDocument};
 
 pub const MEDIA_TYPE: &str = "application/problem+json";
 /// How long a call that should be quick may take.
@@ -58,6 +58,10 @@ impl Problem {
     /// Our own fault. The cause is logged, and not passed on.
     pub fn internal(cause: impl ToString) -> Self {
         platform::Error::internal(cause).into_refusal().into()
+    }
+
+    pub fn is_bad_input_or_unknown(&self) -> bool {
+        matches!(self.status, StatusCode::BAD_REQUEST | StatusCode::NOT_FOUND)
     }
 
     /// Whether the same request may succeed in a moment.
@@ -118,7 +122,7 @@ impl From<Status> for Problem {
 
 impl IntoResponse for Problem {
     fn into_response(self) -> Response {
-        let (status, transient) = (self.status, self.is_transient());
+        let status = self.status;
         let document = ProblemDocument {
             r#type: "about:blank".to_owned(),
             title: status.canonical_reason().unwrap_or_default().to_owned(),
@@ -131,7 +135,7 @@ impl IntoResponse for Problem {
         let mut response = (status, axum::Json(document)).into_response();
         let headers = response.headers_mut();
         headers.insert(CONTENT_TYPE, HeaderValue::from_static(MEDIA_TYPE));
-        if transient {
+        if is_transient(status) {
             // Every rate limit is at least one a second.
             headers.insert(RETRY_AFTER, HeaderValue::from_static("1"));
         }

@@ -59,8 +59,11 @@ impl Relay {
         }
         let authorization = caller.authorization.clone();
         let pass = authorization.to_str().map_err(Problem::internal)?.trim_start_matches("Bearer ");
-        let (pass, traceparent) = (pass.to_owned(), trace::traceparent());
-        let transfer = RelayedTransfer { pass, traceparent, transfer: Some(transfer) };
+        let transfer = RelayedTransfer {
+            pass: pass.to_owned(),
+            traceparent: trace::traceparent(),
+            transfer: Some(transfer),
+        };
         let (reply, outcome) = oneshot::channel();
         let waiting = Waiting { transfer, authorization, span: Span::current(), reply };
         self.queue.send(waiting).map_err(Problem::internal)?;
@@ -76,8 +79,10 @@ async fn gather(mut queue: mpsc::UnboundedReceiver<Waiting>, payment: Upstream) 
         // Lets the requests that have already arrived reach the queue.
         tokio::task::yield_now().await;
         // The call itself goes out under its first transfer's identity and trace.
-        let (channel, span) = (payment.forwarding(first.authorization.clone()), first.span.clone());
-        let (mut group, mut bytes) = (vec![first], 0);
+        let channel = payment.forwarding(first.authorization.clone());
+        let span = first.span.clone();
+        let mut group = vec![first];
+        let mut bytes = 0;
         while group.len() < MAX_TRANSFERS
             && bytes < MAX_CALL_BYTES
             && let Ok(next) = queue.try_recv()

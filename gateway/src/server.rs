@@ -40,7 +40,9 @@ pub(crate) async fn serve(
     settings: &Settings,
     stopping: CancellationToken,
 ) -> anyhow::Result<()> {
-    let (tls, address, handle) = (tls(settings).await?, settings.listen, Handle::new());
+    let tls = tls(settings).await?;
+    let address = settings.listen;
+    let handle = Handle::new();
     let listener = listen(address).with_context(|| format!("listen on {address}"))?;
     let mut server = axum_server::Server::<SocketAddr>::from_listener(listener)
         .handle(handle.clone())

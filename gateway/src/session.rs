@@ -2,15 +2,22 @@
 
 use std::{net::IpAddr, sync::Arc};
 
+use bytes::Bytes;
+use futures::{Stream, StreamExt};
 use http::{HeaderValue, StatusCode};
 use platform::{grpc::Upstream, identity::Role, secret::Secret};
-use proto::{auth as a, common::audit_log_client::AuditLogClient};
-use proto::{disbursement as d, imports as i, payment as p};
+use prost::Message;
+use proto::{
+    auth::{Credential, Token},
+    payment::{Receipt, TransferRequest},
+    rpc::{Method, Rpc, Streamed, authentication},
+};
 
-use crate::{Gateway, Problem};
-
-/// Unpaged reports can outgrow gRPC's usual 4 MiB.
-const MAX_ANSWER_BYTES: usize = 64 << 20;
+use crate::{
+    Gateway, Problem,
+    grpc::{self, Pending},
+    streaming::Pieces,
+};
 
 /// What auth-svc said of a key or token.
 #[derive(Debug)]
@@ -31,15 +38,6 @@ pub struct Session {
     credential: Secret,
 }
 
-macro_rules! clients {
-    ($($name:ident: $upstream:ident => $($client:ident)::+,)*) => {
-        $(pub fn $name(&self) -> $($client)::+<Upstream> {
-            $($client)::+::new(self.forward(&self.gateway.upstreams.$upstream))
-                .max_decoding_message_size(MAX_ANSWER_BYTES)
-        })*
-    };
-}
-
 impl Session {
     /// Authenticates a key or token that came from `address`, under both rate limits.
     pub async fn open(
@@ -57,15 +55,15 @@ impl Session {
         Ok(Self { identity, ..self.clone() })
     }
 
-    /// Whether the endpoints file publishes the named operation for this caller's role.
+    /// Whether the console offers the named operation to this caller's role.
     pub fn may(&self, operation: &str) -> bool {
-        self.gateway.endpoints.permitting(self.identity.role, operation).is_some()
+        self.require(operation).is_ok()
     }
 
     /// As `may`, with a 403 for no. Gives the operation's body limit in bytes.
     pub fn require(&self, operation: &str) -> Result<u64, Problem> {
-        let endpoint = self.gateway.endpoints.permitting(self.identity.role, operation);
-        endpoint.map(|endpoint| endpoint.body_limit).ok_or_else(|| self.forbidden())
+        let body_limit = self.gateway.endpoints.console_limit(self.identity.role, operation);
+        body_limit.ok_or_else(|| self.forbidden())
     }
 
     pub(crate) fn forbidden(&self) -> Problem {
@@ -74,47 +72,75 @@ impl Session {
     }
 
     /// Trades the key that opened this session for a short-lived token.
-    pub async fn issue_token(&self) -> Result<a::Token, Problem> {
-        Ok(self.authentication().issue_token(self.presented()).await?.into_inner())
+    pub async fn issue_token(&self) -> Result<Token, Problem> {
+        self.call(authentication::ISSUE_TOKEN, self.presented()).await
     }
 
     /// Trades that key for a token that lasts as long as a console session.
-    pub(crate) async fn session_token(&self) -> Result<a::Token, Problem> {
-        Ok(self.authentication().start_session(self.presented()).await?.into_inner())
+    pub(crate) async fn session_token(&self) -> Result<Token, Problem> {
+        self.call(authentication::START_SESSION, self.presented()).await
     }
 
-    fn presented(&self) -> a::Credential {
-        a::Credential { secret: self.credential.expose().to_owned() }
+    fn presented(&self) -> Credential {
+        Credential { secret: self.credential.expose().to_owned() }
     }
 
-    pub(crate) async fn transfer(
-        &self,
-        transfer: p::TransferRequest,
-    ) -> Result<p::Receipt, Problem> {
+    pub(crate) async fn transfer(&self, transfer: TransferRequest) -> Result<Receipt, Problem> {
         self.gateway.relay.transfer(&self.identity, transfer).await
     }
 
-    clients! {
-        authentication: auth => a::authentication_client::AuthenticationClient,
-        keys: auth => a::keys_client::KeysClient,
-        ledger: payment => p::ledger_client::LedgerClient,
-        conversion: payment => p::conversion_client::ConversionClient,
-        merchants: disbursement => d::merchants_client::MerchantsClient,
-        orders: disbursement => d::orders_client::OrdersClient,
-        runs: disbursement => d::runs_client::RunsClient,
-        disbursements: disbursement => d::disbursements_client::DisbursementsClient,
-        reports: disbursement => d::reports_client::ReportsClient,
-        bank_files: disbursement => d::bank_files_client::BankFilesClient,
-        books: disbursement => d::books_client::BooksClient,
-        imports: import => i::imports_client::ImportsClient,
-        collections: import => i::collections_client::CollectionsClient,
+    pub async fn call<Input: Message, Output: Message + Default>(
+        &self,
+        rpc: Rpc<Input, Output>,
+        request: Input,
+    ) -> Result<Output, Problem> {
+        grpc::decode(self.call_encoded(rpc.method, request.encode_to_vec()).await?)
     }
 
-    /// The log of each service that holds audited settings.
-    pub(crate) fn audit_logs(&self) -> [AuditLogClient<Upstream>; 3] {
+    pub fn call_encoded(&self, method: Method, request: Vec<u8>) -> Pending<Bytes> {
+        grpc::unary(self.service_of(method), method, request)
+    }
+
+    /// Makes a call whose answer is a stream.
+    pub async fn download<Input: Message, Output: Message + Default + 'static>(
+        &self,
+        rpc: Rpc<Input, Streamed<Output>>,
+        request: Input,
+    ) -> Result<Pieces<Output>, Problem> {
+        let answers = self.download_encoded(rpc.method, request.encode_to_vec()).await?;
+        Ok(answers.map(|answer| grpc::decode(answer?)).boxed())
+    }
+
+    pub fn download_encoded(&self, method: Method, request: Vec<u8>) -> Pending<Pieces<Bytes>> {
+        grpc::download(self.service_of(method), method, request)
+    }
+
+    /// Makes a call whose request is a stream.
+    pub async fn upload<Input: Message + 'static, Output: Message + Default>(
+        &self,
+        rpc: Rpc<Streamed<Input>, Output>,
+        requests: impl Stream<Item = Input> + Send + 'static,
+    ) -> Result<Output, Problem> {
+        let requests = requests.map(|request| request.encode_to_vec()).boxed();
+        grpc::decode(grpc::upload(self.service_of(rpc.method), rpc.method, requests).await?)
+    }
+
+    /// The services that keep an audit log.
+    pub(crate) fn audited_services(&self) -> [Upstream; 3] {
         let upstreams = &self.gateway.upstreams;
         [&upstreams.auth, &upstreams.payment, &upstreams.disbursement]
-            .map(|upstream| AuditLogClient::new(self.forward(upstream)))
+            .map(|upstream| self.forward(upstream))
+    }
+
+    /// Each service serves the calls of its own package.
+    fn service_of(&self, method: Method) -> Upstream {
+        let upstreams = &self.gateway.upstreams;
+        self.forward(match method.path.split('.').nth(1) {
+            Some("auth") => &upstreams.auth,
+            Some("payment") => &upstreams.payment,
+            Some("imports") => &upstreams.import,
+            _ => &upstreams.disbursement,
+        })
     }
 
     fn forward(&self, upstream: &Upstream) -> Upstream {

@@ -1,7 +1,5 @@
 //! Answers that are sent as they are fetched, so that memory does not grow with them.
 
-use std::sync::Arc;
-
 use axum::{
     body::Body,
     response::{IntoResponse, Response},
@@ -17,40 +15,13 @@ use http::{
 };
 use proto::common::Chunk;
 use serde::Serialize;
-use tonic::Streaming;
-use tracing::{Instrument, Span};
+use tracing::Span;
 
-use crate::{
-    Problem, Session,
-    problem::{DEADLINE, within},
-};
+use crate::Problem;
 
 const MAX_FILENAME_CHARS: usize = 100;
 
 pub type Pieces<T> = BoxStream<'static, Result<T, Problem>>;
-
-/// Every page of a list. `fetch` is given the cursor, which is None at first, and answers with the
-/// rows and the next cursor.
-pub fn pages<Row: Send + 'static, Page>(
-    session: Session,
-    fetch: impl Fn(Session, Option<String>) -> Page + Send + Sync + 'static,
-) -> Pieces<Vec<Row>>
-where
-    Page: Future<Output = Result<(Vec<Row>, Option<String>), Problem>> + Send + 'static,
-{
-    let (fetch, span) = (Arc::new(fetch), Span::current());
-    // The state is the cursor to fetch with, until no page is left.
-    let next = move |left: Option<Option<String>>| {
-        let (session, fetch) = (session.clone(), fetch.clone());
-        let page = async move {
-            let Some(cursor) = left else { return Ok(None) };
-            let (rows, next) = within(DEADLINE, fetch(session.renewed().await?, cursor)).await?;
-            Ok(Some((rows, next.map(Some))))
-        };
-        page.instrument(span.clone())
-    };
-    stream::try_unfold(Some(None), next).boxed()
-}
 
 /// Waits for the first piece, so that a refusal still gets its status. A failure after that
 /// breaks the connection, so that a part is never taken for the whole.
@@ -58,7 +29,8 @@ pub async fn respond(
     media_type: &'static str,
     mut pieces: Pieces<Bytes>,
 ) -> Result<Response, Problem> {
-    let (first, span) = (pieces.try_next().await?, Span::current());
+    let first = pieces.try_next().await?;
+    let span = Span::current();
     let rest = pieces.inspect_err(move |problem| {
         span.in_scope(|| tracing::warn!(%problem, "an answer broke off"));
     });
@@ -73,9 +45,9 @@ pub async fn respond(
 pub async fn file(
     name: &str,
     media_type: &'static str,
-    chunks: tonic::Response<Streaming<Chunk>>,
+    chunks: Pieces<Chunk>,
 ) -> Result<Response, Problem> {
-    let pieces = chunks.into_inner().map_ok(|chunk| chunk.data).err_into();
+    let pieces = chunks.map_ok(|chunk| chunk.data);
     Ok(attachment(name, respond(media_type, pieces.boxed()).await?))
 }
 
@@ -97,13 +69,15 @@ pub(crate) fn json_rows<Row: Serialize + 'static>(
     pages: Pieces<Vec<Row>>,
     closing: &'static str,
 ) -> Pieces<Bytes> {
-    let (mut pending, mut first) = (opening, true);
+    let mut pending = opening;
+    let mut is_first = true;
     let rows = pages.map(move |page| {
         let mut piece = std::mem::take(&mut pending);
         for row in page? {
-            if !std::mem::take(&mut first) {
+            if !is_first {
                 piece.push(b',');
             }
+            is_first = false;
             serde_json::to_writer(&mut piece, &row).map_err(Problem::internal)?;
         }
         Ok(piece.into())

@@ -12,6 +12,7 @@ use http::StatusCode;
 use proto::{
     common::{Empty, RecordId},
     imports::{Import, ImportOptions, UploadRequest, upload_request::Part},
+    rpc::imports,
 };
 use tokio::sync::mpsc;
 use tokio_stream::wrappers::ReceiverStream;
@@ -36,13 +37,13 @@ pub async fn send<E: Display>(
     limit: u64,
 ) -> Result<Import, Problem> {
     let (parts, queue) = mpsc::channel(QUEUED_CHUNKS);
-    let mut imports = session.imports();
-    let store = async { Ok(imports.upload(ReceiverStream::new(queue)).await?.into_inner()) };
+    let store = session.upload(imports::UPLOAD, ReceiverStream::new(queue));
     let feed = async move {
         // A send fails only once the call has ended, and then `store` says why.
         let send = async |part| drop(parts.send(UploadRequest { part: Some(part) }).await);
         send(Part::Options(options)).await;
-        let (mut file, mut size) = (pin!(file.map(|piece| piece.map_err(broken_off))), 0);
+        let mut file = pin!(file.map(|piece| piece.map_err(broken_off)));
+        let mut size = 0;
         while let Some(piece) = file.next().await {
             let mut piece = piece?;
             size += piece.len() as u64;
@@ -62,10 +63,12 @@ pub async fn finished(session: &Session, mut import: Import) -> Result<Import, P
     let mut last_heard = Instant::now();
     while import.status == "running" {
         let id = RecordId { id: import.id.clone() };
-        let ask =
-            async { within(DEADLINE, session.renewed().await?.imports().await_import(id)).await };
-        match ask.await {
-            Ok(answer) => (import, last_heard) = (answer.into_inner(), Instant::now()),
+        let ask = async { session.renewed().await?.call(imports::AWAIT_IMPORT, id).await };
+        match within(DEADLINE, ask).await {
+            Ok(latest) => {
+                import = latest;
+                last_heard = Instant::now();
+            }
             Err(problem) if problem.is_transient() && last_heard.elapsed() < LONGEST_OUTAGE => {
                 tokio::time::sleep(RETRY_EVERY).await;
             }

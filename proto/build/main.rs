@@ -14,7 +14,8 @@ use std::{
 
 use prost_reflect::MessageDescriptor;
 
-const JSON: &str = "#[derive(serde::Serialize, serde::Deserialize, utoipa::ToSchema)]";
+/// A message that was stored as JSON must still read once it has gained a field.
+const JSON: &str = "#[derive(serde::Serialize, serde::Deserialize)] #[serde(default)]";
 
 fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-changed=remit");

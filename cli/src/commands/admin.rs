@@ -8,8 +8,8 @@ use serde_json::json;
 
 use crate::{
     api::{Request, get, post},
-    output::{View, count, note, progress},
-    session::{Ended, Outcome, Paging, Session},
+    output::{View, counted, note, progress},
+    session::{CommandResult, Outcome, Paging, Session},
 };
 
 const KEYS: View = View::of::<ApiKey>("id role subject created_at revoked_at", "No keys.");
@@ -57,7 +57,7 @@ pub enum KeyAction {
 }
 
 impl Command {
-    pub async fn run(self, session: &mut Session) -> Ended {
+    pub async fn run(self, session: &mut Session) -> CommandResult {
         match self {
             Self::Keys { action } => {
                 action.unwrap_or(KeyAction::List(Paging::default())).run(session).await
@@ -71,7 +71,7 @@ impl Command {
 }
 
 impl KeyAction {
-    async fn run(self, session: &mut Session) -> Ended {
+    async fn run(self, session: &mut Session) -> CommandResult {
         match self {
             Self::List(paging) => return session.list(get(&["api-keys"]), &KEYS, paging).await,
             Self::Create { role, subject } => {
@@ -81,7 +81,7 @@ impl KeyAction {
             }
             Self::Revoke { id } => {
                 session.api.send(Request::new(Method::DELETE, &["api-keys", &id])).await?;
-                session.out.record(&json!({"id": id, "revoked": true}))?;
+                session.out.answer(&json!({"id": id, "revoked": true}), None)?;
             }
             Self::RotateSigningKey => {
                 let published = session.api.call(post(&["signing-keys", "rotate"])).await?;
@@ -92,7 +92,7 @@ impl KeyAction {
     }
 }
 
-async fn verify(session: &mut Session) -> Ended {
+async fn verify(session: &mut Session) -> CommandResult {
     let spinner = progress("Verifying", None);
     let books: Verification = session.api.call(get(&["audit", "verify"])).await?;
     drop(spinner);
@@ -105,7 +105,7 @@ async fn verify(session: &mut Session) -> Ended {
     }
     session.out.hint(match books.pending_postings {
         0 => "The books agree.".to_owned(),
-        n => format!("The books agree, with {} on the way to the ledger.", count(n, "posting")),
+        n => format!("The books agree, with {} on the way to the ledger.", counted(n, "posting")),
     });
     Ok(Outcome::Success)
 }

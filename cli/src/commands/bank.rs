@@ -5,7 +5,7 @@ use serde_json::json;
 use crate::{
     api::{get, post},
     output::View,
-    session::{Destination, Ended, Paging, RequestId, Session, day},
+    session::{CommandResult, Destination, Paging, RequestId, Session, day},
 };
 
 const FILES: &str = "bank-files";
@@ -85,7 +85,7 @@ pub struct Contents {
 }
 
 impl Action {
-    pub async fn run(self, session: &mut Session) -> Ended {
+    pub async fn run(self, session: &mut Session) -> CommandResult {
         let request = match self {
             Self::Preview(contents) => post(&[FILES]).with(contents).with(json!({"dry_run": true})),
             Self::Create { contents, request_id } => {

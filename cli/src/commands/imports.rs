@@ -15,8 +15,8 @@ use tokio_util::io::ReaderStream;
 use super::Period;
 use crate::{
     api::{Api, Request, get, post},
-    output::{Format, View, count, figure, note, progress},
-    session::{Destination, Ended, Outcome, Paging, Session},
+    output::{Format, View, counted, grouped, note, progress},
+    session::{CommandResult, Destination, Outcome, Paging, Session},
 };
 
 const KINDS: [&str; 4] = ["merchants", "orders", "refunds", "collections"];
@@ -161,7 +161,7 @@ pub struct Forecast {
 }
 
 impl Command {
-    pub async fn run(self, session: &mut Session) -> Ended {
+    pub async fn run(self, session: &mut Session) -> CommandResult {
         match self {
             Self::Import(Upload { kind, file, options, rejected, no_wait }) => {
                 let sent = file.canonicalize().ok();
@@ -186,7 +186,7 @@ impl Command {
 }
 
 impl Action {
-    async fn run(self, session: &mut Session) -> Ended {
+    async fn run(self, session: &mut Session) -> CommandResult {
         match self {
             Self::List(list) => {
                 session.recent(get(&["imports"]).with(&list), &IMPORTS, list.paging).await
@@ -254,7 +254,8 @@ pub async fn upload(
 
 /// Gives the completed import, or why its file was refused.
 pub async fn finish(api: &Api, mut import: Import) -> anyhow::Result<Import> {
-    let (bar, id) = (progress("Importing", Some(100)), import.id.clone());
+    let bar = progress("Importing", Some(100));
+    let id = import.id.clone();
     while import.status == "running" {
         bar.set_position(import.progress.into());
         tokio::time::sleep(POLL_EVERY).await;
@@ -269,12 +270,14 @@ pub async fn finish(api: &Api, mut import: Import) -> anyhow::Result<Import> {
 
 pub fn summary(import: &Import) -> String {
     let Import { rows, accepted, duplicates, rejected, .. } = *import;
-    let (rows, duplicates) = (count(rows, "row"), count(duplicates, "duplicate"));
-    let (accepted, rejected) = (figure(accepted), figure(rejected));
+    let rows = counted(rows, "row");
+    let duplicates = counted(duplicates, "duplicate");
+    let accepted = grouped(accepted);
+    let rejected = grouped(rejected);
     format!("{rows} of {}: {accepted} accepted, {duplicates}, {rejected} rejected", import.kind)
 }
 
-async fn report(session: &mut Session, import: Import, save_in: Option<PathBuf>) -> Ended {
+async fn report(session: &mut Session, import: Import, save_in: Option<PathBuf>) -> CommandResult {
     let import = finish(&session.api, import).await?;
     let id = &import.id;
     if session.out.format == Format::Table {
@@ -289,7 +292,7 @@ async fn report(session: &mut Session, import: Import, save_in: Option<PathBuf>)
         session.out.record(&import)?;
     }
     if import.warnings > 0 {
-        note(format!("{}: remit imports warnings {id}", count(import.warnings, "warning")));
+        note(format!("{}: remit imports warnings {id}", counted(import.warnings, "warning")));
     }
     if import.dry_run {
         session.out.hint(format!("Nothing was stored. To import it: remit imports confirm {id}"));
@@ -309,7 +312,7 @@ fn errors(id: &str) -> Request {
     get(&["imports", id, "errors"])
 }
 
-async fn save_errors(session: &mut Session, errors: Request, path: PathBuf) -> Ended {
+async fn save_errors(session: &mut Session, errors: Request, path: PathBuf) -> CommandResult {
     let csv = errors.with(json!({"format": "csv"}));
     session.download(csv, Destination { output: Some(path) }).await
 }

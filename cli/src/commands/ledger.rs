@@ -9,7 +9,7 @@ use super::Period;
 use crate::{
     api::{Request, get, post},
     output::{View, note},
-    session::{Ended, Outcome, Paging, RequestId, Session, day},
+    session::{CommandResult, Outcome, Paging, RequestId, Session, day},
 };
 
 const ACCOUNTS: View = View::of::<Account>(
@@ -152,7 +152,7 @@ pub enum RateAction {
 }
 
 impl Command {
-    pub async fn run(self, session: &mut Session) -> Ended {
+    pub async fn run(self, session: &mut Session) -> CommandResult {
         match self {
             Self::Accounts { action } => {
                 action.unwrap_or(AccountAction::List(Paging::default())).run(session).await
@@ -184,13 +184,13 @@ impl Command {
 }
 
 impl Booking {
-    async fn book(self, session: &mut Session, request: Request) -> Ended {
+    async fn book(self, session: &mut Session, request: Request) -> CommandResult {
         session.once(request.with(json!({"message": self.message})), self.request_id).await
     }
 }
 
 impl AccountAction {
-    async fn run(self, session: &mut Session) -> Ended {
+    async fn run(self, session: &mut Session) -> CommandResult {
         match self {
             Self::List(paging) => session.list(get(&["accounts"]), &ACCOUNTS, paging).await,
             Self::Create { id, currency } => {
@@ -211,14 +211,14 @@ impl AccountAction {
 }
 
 impl Funds {
-    async fn book(self, session: &mut Session, kind: &str) -> Ended {
+    async fn book(self, session: &mut Session, kind: &str) -> CommandResult {
         let request = post(&["accounts", &self.id, kind]).with(json!({"amount": self.amount}));
         self.booking.book(session, request).await
     }
 }
 
 impl RateAction {
-    async fn run(self, session: &mut Session) -> Ended {
+    async fn run(self, session: &mut Session) -> CommandResult {
         let request = match self {
             Self::List => get(&["rates"]),
             Self::Set { base, rates, as_of } => Request::new(Method::PUT, &["rates"])

@@ -9,7 +9,7 @@ use super::OneMerchant;
 use crate::{
     api::{Request, get, post},
     output::View,
-    session::{Ended, Paging, Session, day},
+    session::{CommandResult, Paging, Session, day},
 };
 
 const MERCHANTS: View = View::of::<Merchant>(
@@ -222,7 +222,7 @@ pub struct Refund {
 }
 
 impl Command {
-    pub async fn run(self, session: &mut Session) -> Ended {
+    pub async fn run(self, session: &mut Session) -> CommandResult {
         match self {
             Self::Merchants { action } => {
                 action.unwrap_or(MerchantAction::List(Search::default())).run(session).await
@@ -242,7 +242,7 @@ impl Command {
 }
 
 impl MerchantAction {
-    async fn run(self, session: &mut Session) -> Ended {
+    async fn run(self, session: &mut Session) -> CommandResult {
         let change =
             |merchant: &Named| Request::new(Method::PATCH, &["merchants", &merchant.reference]);
         let request = match &self {

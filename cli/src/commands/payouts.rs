@@ -1,12 +1,15 @@
-use proto::disbursement::{Disbursement, MonthlyFee, ReportRow, Run, StatementLine};
+use proto::{
+    disbursement::{Disbursement, MonthlyFee, ReportRow, Run, Statement, StatementLine},
+    schema::Described,
+};
 use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::{OneMerchant, Period};
 use crate::{
     api::{get, post},
-    output::{Format, View, count, note, progress},
-    session::{Ended, Outcome, Paging, Session, day},
+    output::{Format, View, counted, note, progress},
+    session::{CommandResult, Outcome, Paging, Session, day},
 };
 
 const RUNS: View = View::of::<Run>(
@@ -110,7 +113,7 @@ pub enum Command {
 }
 
 impl Command {
-    pub async fn run(self, session: &mut Session) -> Ended {
+    pub async fn run(self, session: &mut Session) -> CommandResult {
         let fields = json!(self);
         match self {
             Self::Run { .. } => run(session, fields).await,
@@ -139,31 +142,31 @@ impl Command {
     }
 }
 
-async fn run(session: &mut Session, fields: Value) -> Ended {
+async fn run(session: &mut Session, fields: Value) -> CommandResult {
     let spinner = progress("Running the payouts", None);
     let run: Run = session.api.call(post(&["runs"]).with(fields)).await?;
     drop(spinner);
     session.out.record(&run)?;
     if !run.skipped.is_empty() {
-        let skipped = count(run.skipped.len() as u64, "merchant");
+        let skipped = counted(run.skipped.len() as u64, "merchant");
         note(format!("Skipped {skipped}. Once all their orders are imported, add --backfill."));
     }
     if run.failures.is_empty() {
         return Ok(Outcome::Success);
     }
-    note(format!("error: {} could not be run", count(run.failures.len() as u64, "merchant")));
+    note(format!("error: {} could not be run", counted(run.failures.len() as u64, "merchant")));
     Ok(Outcome::Failure)
 }
 
 /// Always whole, since its lines are there to add up.
-async fn statement(session: &mut Session, reference: &str) -> Ended {
+async fn statement(session: &mut Session, reference: &str) -> CommandResult {
     let request = get(&["disbursements", reference, "statement"]);
     let mut statement: Value = session.api.call(request).await?;
     session.out.rows_of(&statement, "lines", &STATEMENT)?;
     if session.out.format == Format::Table {
         statement["lines"].take();
         session.out.line("")?;
-        session.out.record(&statement)?;
+        session.out.answer(&statement, Some(Statement::schema()))?;
     }
     Ok(Outcome::Success)
 }

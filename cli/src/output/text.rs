@@ -1,13 +1,10 @@
 //! Records and tables as people read them.
 
 use comfy_table::{CellAlignment, ContentLineStyle, LineStyle, Table, TableStyle};
+use gateway::text::grouped;
+use proto::schema::{Kind, Message};
 use serde_json::Value;
 
-/// Fields that hold money. A JSON number is a figure too, unless it is one of `ORDINALS`.
-const AMOUNTS: &str = "amount amount_disbursed balance balance_after change commission debt \
-    debt_in debt_out fee fees gross minimum minimum_fees minimum_monthly_fee monthly_fees_amount \
-    order_fees refunded refunds source_amount target_amount total";
-const ORDINALS: &str = "line sequence year";
 /// What a run or a bank file left out can be thousands of rows, and would push its totals away.
 const SKIPPED_SHOWN: usize = 20;
 
@@ -25,46 +22,100 @@ const STYLE: TableStyle = TableStyle::new()
     .header_separator(LineStyle::none().fill('─').junction('─'))
     .content_lines(GAP);
 
+/// A field, with what its .proto file says of it.
+#[derive(Clone, Copy)]
+struct Column<'a> {
+    name: &'a str,
+    kind: Kind,
+    /// The message that it holds, or holds a list of.
+    inner: Option<&'static Message>,
+}
+
+impl<'a> Column<'a> {
+    fn of(schema: Option<&Message>, name: &'a str) -> Self {
+        let fields = schema.map(Message::json_fields).unwrap_or_default();
+        let field = fields.into_iter().find(|field| field.name == name);
+        Self {
+            name,
+            kind: field.map_or(Kind::Plain, |field| field.kind),
+            inner: field.and_then(|field| field.message()),
+        }
+    }
+
+    fn is_figure(self, value: &Value) -> bool {
+        if value.is_number() { self.kind != Kind::Ordinal } else { self.is_amount(value) }
+    }
+
+    fn is_amount(self, value: &Value) -> bool {
+        value.is_string() && self.kind == Kind::Amount
+    }
+
+    fn cell(self, value: &Value) -> String {
+        let text = match value {
+            Value::Null => String::new(),
+            Value::Bool(true) => "yes".to_owned(),
+            Value::Bool(false) => "no".to_owned(),
+            Value::Number(number) => number.to_string(),
+            Value::String(text) => match text.parse::<jiff::Timestamp>() {
+                Ok(time) if self.kind == Kind::Time => format!("{time:.0}"),
+                _ => harmless(text),
+            },
+            Value::Array(items) => {
+                items.iter().map(|item| self.cell(item)).collect::<Vec<_>>().join("  ")
+            }
+            // Not grouped, since a tier is shown as it is typed.
+            Value::Object(fields) => {
+                let set = fields.iter().filter(|(_, value)| !value.is_null());
+                let cells = set.map(|(name, value)| Column::of(None, name).cell(value));
+                cells.collect::<Vec<_>>().join(":")
+            }
+        };
+        if self.is_figure(value) { grouped(text) } else { text }
+    }
+}
+
 /// Leaves out a column that is empty in every row.
-pub fn table<'a>(fields: impl Iterator<Item = &'a str>, rows: &[Value]) -> String {
-    let used = |field: &&str| rows.iter().any(|row| !cell(field, &row[*field]).is_empty());
-    let fields: Vec<_> = fields.filter(used).collect();
+pub fn table<'a>(
+    fields: impl Iterator<Item = &'a str>,
+    rows: &[Value],
+    schema: Option<&Message>,
+) -> String {
+    let is_used =
+        |column: &Column| rows.iter().any(|row| !column.cell(&row[column.name]).is_empty());
+    let columns: Vec<_> = fields.map(|name| Column::of(schema, name)).filter(is_used).collect();
     let mut table = Table::new();
-    table.set_header(fields.iter().map(|field| heading(field)));
-    table.add_rows(rows.iter().map(|row| fields.iter().map(|field| cell(field, &row[*field]))));
-    for (column, field) in table.column_iter_mut().zip(&fields) {
-        if rows.iter().any(|row| is_figure(field, &row[*field])) {
-            column.set_cell_alignment(CellAlignment::Right);
+    table.set_header(columns.iter().map(|column| heading(column.name)));
+    for row in rows {
+        table.add_row(columns.iter().map(|column| column.cell(&row[column.name])));
+    }
+    for (drawn, column) in table.column_iter_mut().zip(&columns) {
+        if rows.iter().any(|row| column.is_figure(&row[column.name])) {
+            drawn.set_cell_alignment(CellAlignment::Right);
         }
     }
     draw(table)
 }
 
 /// A line for each field that is set, then a titled section for each list or record inside.
-pub fn record(value: &Value) -> String {
-    let fields = || value.as_object().into_iter().flatten();
-    let is_amount = |field, value: &Value| value.is_string() && is_figure(field, value);
-    let amounts = fields().filter(|(field, value)| is_amount(field.as_str(), value));
-    let width = amounts.map(|(field, value)| cell(field, value).len()).max().unwrap_or(0);
-    let (mut lines, mut sections) = (Table::new(), String::new());
-    for (field, value) in fields() {
-        let title = heading(field);
+pub fn record(record: &Value, schema: Option<&Message>) -> String {
+    let fields = record.as_object().into_iter().flatten();
+    let fields: Vec<_> = fields.map(|(name, value)| (Column::of(schema, name), value)).collect();
+    let amounts = fields.iter().filter(|(column, value)| column.is_amount(value));
+    let amount_width = amounts.map(|(column, value)| column.cell(value).len()).max().unwrap_or(0);
+    let mut lines = Table::new();
+    let mut sections = String::new();
+    for (column, value) in fields {
+        let title = heading(column.name);
         match value {
-            Value::Object(_) => sections += &format!("\n\n{title}\n{}", record(value)),
-            Value::Array(rows) => {
-                if let Some(Value::Object(first)) = rows.first() {
-                    let limit = if field == "skipped" { SKIPPED_SHOWN } else { usize::MAX };
-                    let (shown, more) = rows.split_at(rows.len().min(limit));
-                    let shown = table(first.keys().map(String::as_str), shown);
-                    sections += &format!("\n\n{title}\n{shown}");
-                    if !more.is_empty() {
-                        sections += "\nThere are more. --json lists them.";
-                    }
-                }
+            Value::Object(_) => {
+                sections += &format!("\n\n{title}\n{}", self::record(value, column.inner));
+            }
+            Value::Array(rows) if rows.first().is_some_and(Value::is_object) => {
+                sections += &format!("\n\n{title}\n{}", inner_table(column, rows));
             }
             _ => {
-                let width = if is_amount(field, value) { width } else { 0 };
-                let text = cell(field, value);
+                let width = if column.is_amount(value) { amount_width } else { 0 };
+                let text = column.cell(value);
                 if !text.is_empty() {
                     lines.add_row([title, format!("{text:>width$}")]);
                 }
@@ -72,6 +123,14 @@ pub fn record(value: &Value) -> String {
         }
     }
     (draw(lines) + &sections).trim_start().to_owned()
+}
+
+fn inner_table(column: Column, rows: &[Value]) -> String {
+    let limit = if column.name == "skipped" { SKIPPED_SHOWN } else { usize::MAX };
+    let (shown, more) = rows.split_at(rows.len().min(limit));
+    let fields = rows[0].as_object().into_iter().flat_map(|first| first.keys());
+    let table = table(fields.map(String::as_str), shown, column.inner);
+    if more.is_empty() { table } else { table + "\nThere are more. --json lists them." }
 }
 
 fn draw(mut table: Table) -> String {
@@ -95,50 +154,6 @@ fn heading(field: &str) -> String {
         first.make_ascii_uppercase();
     }
     words
-}
-
-fn is_figure(field: &str, value: &Value) -> bool {
-    let among = |names: &str| names.split(' ').any(|name| name == field);
-    if value.is_number() { !among(ORDINALS) } else { value.is_string() && among(AMOUNTS) }
-}
-
-fn cell(field: &str, value: &Value) -> String {
-    let text = match value {
-        Value::Null => String::new(),
-        Value::Bool(yes) => if *yes { "yes" } else { "no" }.to_owned(),
-        Value::Number(number) => number.to_string(),
-        Value::String(text) => match text.parse::<jiff::Timestamp>() {
-            Ok(time) if field == "at" || field.ends_with("_at") => format!("{time:.0}"),
-            _ => harmless(text),
-        },
-        Value::Array(items) => {
-            items.iter().map(|item| cell(field, item)).collect::<Vec<_>>().join("  ")
-        }
-        Value::Object(fields) => {
-            fields.iter().map(|(field, value)| cell(field, value)).collect::<Vec<_>>().join(":")
-        }
-    };
-    if is_figure(field, value) { grouped(&text) } else { text }
-}
-
-/// `-1234567.80` as `-1,234,567.80`.
-fn grouped(figure: &str) -> String {
-    let mut text = figure.to_owned();
-    let start = usize::from(figure.starts_with('-'));
-    let digits = figure[start..].bytes().take_while(u8::is_ascii_digit).count();
-    for place in (3..digits).step_by(3) {
-        text.insert(start + digits - place, ',');
-    }
-    text
-}
-
-pub fn figure(number: u64) -> String {
-    grouped(&number.to_string())
-}
-
-/// `1 row`, `1,200 rows`.
-pub fn count(number: u64, noun: &str) -> String {
-    format!("{} {noun}{}", figure(number), if number == 1 { "" } else { "s" })
 }
 
 /// Spells out the characters that would steer a terminal, break a row or reverse its text.

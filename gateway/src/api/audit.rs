@@ -1,47 +1,65 @@
-use std::collections::VecDeque;
+//! The audit log, and the checks of the books.
 
-use futures::future::try_join_all;
+use std::{collections::VecDeque, sync::Arc};
+
+use axum::response::Response;
+use bytes::Bytes;
+use futures::{FutureExt, future::try_join_all};
 use jiff::Timestamp;
 use platform::page::Page;
-use proto::common::{AuditEntry, AuditEntryList, Empty, ListAuditEntriesRequest, PageRequest};
+use prost::Message;
+use proto::{
+    common::{AuditEntry, AuditEntryList, ListAuditEntriesRequest, PageRequest},
+    rpc::{audit_log, books},
+    schema::Described,
+};
 
-use super::Operation;
-use crate::{Problem, Session};
+use super::{Call, prelude::*, rows::List};
+use crate::{Problem, Session, grpc};
 
 /// The last sequence number that was listed from each service's log.
 type Positions = [i64; 3];
 
 pub(super) fn operations() -> Vec<Operation> {
     vec![
-        Operation::list("list_audit_log", log)
+        get("list_audit_log", "/v1/audit/log", ADMIN)
+            .handled_by(log)
+            .answers_rows::<AuditEntryList>()
             .summary("List changes to keys, rates, plans and bank details"),
-        Operation::read("verify", rpc!(books.verify(Empty)))
+        get("verify", "/v1/audit/verify", STAFF)
+            .calls(books::VERIFY, Reply::Record)
             .summary("Check the books")
             .describe(
                 "Recomputes the ledger and the disbursements. A failed check is 200, not `ok`.",
             )
             .slow(),
-        Operation::write("repost", rpc!(books.repost(Empty)))
+        post("repost", "/v1/audit/repost", ADMIN)
+            .calls(books::REPOST, Reply::Record)
             .summary("Send missing postings again")
             .describe("For a ledger that was restored to an older point. Nothing is posted twice.")
             .slow(),
     ]
 }
 
-async fn log(
-    session: Session,
-    request: PageRequest,
-) -> Result<tonic::Response<AuditEntryList>, Problem> {
+async fn log(call: Call, _: PageRequest) -> Result<Response, Problem> {
+    let fetch = Arc::new(|session, request| merged_page(session, request).boxed());
+    List::new(PageRequest::schema(), AuditEntryList::schema(), fetch)?.answer(call).await
+}
+
+/// Takes an encoded `PageRequest`, and gives an encoded `AuditEntryList`.
+async fn merged_page(session: Session, request: Vec<u8>) -> Result<Bytes, Problem> {
+    let request: PageRequest = grpc::decode(request.into())?;
     let page = Page::<Positions>::new(request.limit, request.cursor.as_deref())?;
-    let (positions, limit) = (page.after.unwrap_or_default(), page.fetch() as u32);
-    let logs = session.audit_logs().into_iter().zip(positions).map(|(mut log, after)| async move {
-        let entries = log.list_audit_entries(ListAuditEntriesRequest { after, limit }).await?;
-        Ok::<_, Problem>(VecDeque::from(entries.into_inner().data))
+    let positions = page.after.unwrap_or_default();
+    let limit = page.fetch() as u32;
+    let calls = session.audited_services().into_iter().zip(positions).map(|(service, after)| {
+        grpc::call(service, audit_log::LIST_AUDIT_ENTRIES, ListAuditEntriesRequest { after, limit })
     });
-    let mut rows = merge(try_join_all(logs).await?, positions);
+    let logs = try_join_all(calls).await?.into_iter().map(|log| log.data.into()).collect();
+    let mut rows = merge(logs, positions);
     let next_cursor = page.finish(&mut rows, |(_, positions)| *positions);
     let data = rows.into_iter().map(|(entry, _)| entry).collect();
-    Ok(AuditEntryList { data, next_cursor }.into())
+    Ok(AuditEntryList { data, next_cursor }.encode_to_vec().into())
 }
 
 /// Oldest first, each with the positions that follow it. Only a log's first entry is ever taken,

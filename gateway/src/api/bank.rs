@@ -1,27 +1,13 @@
-use axum::response::Response;
-use proto::{
-    common::RecordId,
-    disbursement::{
-        BankFile, CancelBankFileRequest, CreateBankFileRequest, ListBankFilesRequest,
-        ReturnDisbursementRequest,
-    },
-};
+//! Bank files and returned payments.
 
-use super::{
-    Operation,
-    answer::{Replayable, Success, present},
-    call::missing_idempotency_key,
-    operation::{
-        IdempotencyKey,
-        refusals::{CONFLICT, RULE},
-    },
-};
-use crate::{Problem, Session, streaming};
+use proto::rpc::bank_files;
 
-const XML: &str = "application/xml";
+use super::prelude::*;
 
 pub(super) fn operations() -> Vec<Operation> {
-    let create = Operation::write("create_bank_file", create)
+    vec![
+        post("create_bank_file", "/v1/bank-files", STAFF)
+.calls(bank_files::CREATE_BANK_FILE, Reply::Replayable).idempotent_unless_dry_run()
         .summary("Make a bank file")
         .describe(
             "Takes the pending EUR disbursements of the range, and lists those left out with the \
@@ -32,59 +18,35 @@ pub(super) fn operations() -> Vec<Operation> {
                 "debtor_iban": "DE89370400440532013000", "dry_run": true}"#,
         )
         .refuses(&[CONFLICT])
-        .slow();
-    vec![
-        Operation { idempotency_key: IdempotencyKey::Optional, ..create },
-        Operation::list("list_bank_files", rpc!(bank_files.list_bank_files(ListBankFilesRequest)))
+        .slow(),
+        get("list_bank_files", "/v1/bank-files", STAFF)
+.calls(bank_files::LIST_BANK_FILES, Reply::Rows)
             .summary("List bank files"),
-        Operation::read("get_bank_file", rpc!(bank_files.get_bank_file(RecordId)))
-            .summary("Get a bank file")
-            .by_id(),
-        Operation::read("download_bank_file", download)
+        get("get_bank_file", "/v1/bank-files/{id}", STAFF)
+.calls(bank_files::GET_BANK_FILE, Reply::Record)
+            .summary("Get a bank file"),
+        get("download_bank_file", "/v1/bank-files/{id}/xml", STAFF)
+.calls(bank_files::DOWNLOAD_BANK_FILE, Reply::File { name: "bank-file-{}.xml", media_type: "application/xml" })
             .summary("Download a bank file")
             .describe("ISO 20022 pain.001.001.09. Every download gives the same bytes.")
-            .by_id()
-            .answers(Success::file(XML))
             .refuses(&[CONFLICT]),
-        Operation::write("mark_bank_file_paid", rpc!(bank_files.mark_bank_file_paid(RecordId)))
+        post("mark_bank_file_paid", "/v1/bank-files/{id}/paid", STAFF)
+.calls(bank_files::MARK_BANK_FILE_PAID, Reply::Record)
             .summary("Mark a bank file paid")
-            .by_id()
             .refuses(&[CONFLICT])
             .slow(),
-        Operation::write(
-            "cancel_bank_file",
-            rpc!(bank_files.cancel_bank_file(CancelBankFileRequest)),
-        )
+        post("cancel_bank_file", "/v1/bank-files/{id}/cancel", ADMIN)
+.calls(bank_files::CANCEL_BANK_FILE, Reply::Record)
         .summary("Cancel a bank file")
         .describe("Its disbursements become pending again. A paid file cannot be cancelled.")
-        .by_id()
         .example(r#"{"confirm": true}"#)
         .refuses(&[CONFLICT, RULE])
         .slow(),
-        Operation::write(
-            "return_disbursement",
-            rpc!(bank_files.return_disbursement(ReturnDisbursementRequest)),
-        )
+        post("return_disbursement", "/v1/disbursements/{reference}/return", STAFF)
+.calls(bank_files::RETURN_DISBURSEMENT, Reply::Record)
         .summary("Record a payment that the bank returned")
         .describe("Credits the merchant and puts it on hold, once for each end-to-end id.")
-        .path("reference", "reference")
         .example(r#"{"end_to_end_id": "A7K2M9QX4TB520240515-1", "reason": "Account closed"}"#)
         .refuses(&[CONFLICT, RULE]),
     ]
-}
-
-async fn create(
-    session: Session,
-    file: CreateBankFileRequest,
-) -> Result<Replayable<BankFile>, Problem> {
-    if file.request_id.is_empty() && !file.dry_run() {
-        return Err(missing_idempotency_key());
-    }
-    let receipt = session.bank_files().create_bank_file(file).await?.into_inner();
-    Ok(Replayable { record: present(receipt.file)?, replayed: receipt.replayed })
-}
-
-async fn download(session: Session, id: RecordId) -> Result<Response, Problem> {
-    let name = format!("bank-file-{}.xml", id.id);
-    streaming::file(&name, XML, session.bank_files().download_bank_file(id).await?).await
 }

@@ -2,16 +2,18 @@
 
 use std::borrow::Cow;
 
-use axum::body::{Body, HttpBody};
+use axum::{
+    body::{Body, HttpBody},
+    response::Response,
+};
 use bytes::Bytes;
 use futures::{Stream, StreamExt};
 use http::{HeaderMap, header::CONTENT_TYPE, request::Parts};
 use platform::input::quoted;
-use serde::de::DeserializeOwned;
 
 use super::{
-    Operation,
-    input::{self, Fields},
+    Handler, Operation,
+    input::{self, Input, Sources},
     operation::{IdempotencyKey, Source, Switch},
 };
 use crate::{
@@ -26,6 +28,8 @@ pub(crate) struct Call {
     pub(super) session: Session,
     pub(super) operation: &'static Operation,
     pub(super) body_limit: u64,
+    /// The fields of the request, once `answer` has read them.
+    pub(super) input: Input,
     /// Fields that the path and the headers give.
     bound: Vec<(&'static str, String)>,
     query: Vec<(String, String)>,
@@ -41,7 +45,7 @@ impl Call {
         head: &Parts,
         body: Body,
     ) -> Result<Self, Problem> {
-        let (operation, body_limit) = (endpoint.operation, endpoint.body_limit);
+        let Endpoint { operation, body_limit, .. } = *endpoint;
         check_size(body.size_hint().lower(), body_limit)?;
         if operation.source == Source::File {
             refuse_form(&head.headers)?;
@@ -58,11 +62,45 @@ impl Call {
         let mut query: Vec<_> = query.into_owned().collect();
         let is_switch = |name: &str| operation.switch.map(Switch::name) == Some(name);
         let switch = query.extract_if(.., |(name, _)| is_switch(name)).last().map(|(_, it)| it);
-        Ok(Self { session, operation, body_limit, bound, query, switch, body })
+        let input = Input::default();
+        Ok(Self { session, operation, body_limit, input, bound, query, switch, body })
+    }
+
+    /// Reads the request's fields, and runs the operation's handler.
+    pub async fn answer(mut self) -> Result<Response, Problem> {
+        self.input = self.read_input().await?;
+        let operation = self.operation;
+        if operation.idempotency_key == IdempotencyKey::UnlessDryRun
+            && self.input.value(input::REQUEST_ID)? == ""
+            && self.input.value("dry_run")? != true
+        {
+            return Err(missing_idempotency_key());
+        }
+        match &operation.handler {
+            // Boxed, so that a transfer does not carry this much larger future.
+            Handler::Forward(method, reply) => Box::pin(reply.send(*method, self)).await,
+            Handler::Own(handler) => handler(self).await,
+            Handler::Open(_) => Err(Problem::internal("an open operation takes no call")),
+        }
+    }
+
+    async fn read_input(&mut self) -> Result<Input, Problem> {
+        let json = self.read_json().await?;
+        let Operation { input, source, items_fail_alone, .. } = *self.operation;
+        let schema = input.ok_or_else(|| Problem::internal("the request has no JSON form"))?;
+        let strict = matches!(source, Source::Json | Source::File);
+        let sources = Sources {
+            bound: &self.bound,
+            query: &self.query,
+            json: &json,
+            strict,
+            items_fail_alone,
+        };
+        Input::read(schema, &sources)
     }
 
     /// The whole body, whatever its `Content-Type`. Empty where the operation takes no JSON.
-    pub(super) async fn read_json(&mut self) -> Result<Vec<u8>, Problem> {
+    async fn read_json(&mut self) -> Result<Vec<u8>, Problem> {
         let mut json = Vec::new();
         if matches!(self.operation.source, Source::Json | Source::LenientJson) {
             let mut pieces = self.take_body();
@@ -79,9 +117,9 @@ impl Call {
         std::mem::take(&mut self.body).into_data_stream()
     }
 
-    pub(super) fn input<I: DeserializeOwned>(&self, json: &[u8]) -> Result<I, Problem> {
-        let strict = matches!(self.operation.source, Source::Json | Source::File);
-        Fields::gather(&self.bound, &self.query, json, strict)?.read()
+    pub(super) fn path_parameter(&self) -> Option<&str> {
+        self.operation.path_parameter?;
+        self.bound.first().map(|(_, value)| value.as_str())
     }
 
     pub(super) fn wants_csv(&self) -> Result<bool, Problem> {
@@ -96,21 +134,21 @@ impl Call {
     }
 
     pub(super) fn wants_to_wait(&self) -> Result<bool, Problem> {
-        self.switch.as_deref().map_or(Ok(false), |text| Ok(input::boolean("wait", text)?))
+        self.switch.as_deref().map_or(Ok(false), |text| input::boolean("wait", text))
     }
 
     /// A name for the answer as a file, such as `statement-ABC123.csv`.
     pub(super) fn csv_name(&self) -> String {
         let name = self.operation.name;
         let subject = name.split_once('_').map_or(name, |(_verb, rest)| rest).replace('_', "-");
-        match self.bound.first() {
-            Some((_, record)) => format!("{subject}-{record}.csv"),
+        match self.path_parameter() {
+            Some(record) => format!("{subject}-{record}.csv"),
             None => format!("{subject}.csv"),
         }
     }
 }
 
-pub(super) fn missing_idempotency_key() -> Problem {
+fn missing_idempotency_key() -> Problem {
     let detail = "send an Idempotency-Key header, so that a retry cannot do this twice";
     Problem::invalid("missing_idempotency_key", detail)
 }

@@ -1,23 +1,33 @@
+//! The probes, which are answered however busy the gateway is.
+
 use std::sync::Arc;
 
-use axum::Json;
-use futures::future::join_all;
+use axum::{
+    Json,
+    response::{IntoResponse, Response},
+};
+use futures::{FutureExt, future::join_all};
+use http::StatusCode;
+use proto::gateway::Health;
 
-use super::Operation;
-use crate::{Gateway, Problem, Upstreams, shapes::Health};
+use super::{prelude::*, reply::Success};
+use crate::{Gateway, Problem, Upstreams};
 
 pub(super) fn operations() -> Vec<Operation> {
     let probes = [
-        Operation::open("check_health", |_| async { Ok(ok()) })
+        get("check_health", "/healthz", NO_KEY)
+            .open(|_| async { Ok(ok()) }.boxed())
             .summary("Ask whether the gateway is running"),
-        Operation::open("check_readiness", ready)
+        get("check_readiness", "/readyz", NO_KEY)
+            .open(|gateway| ready(gateway).boxed())
             .summary("Ask whether the whole stack answers")
             .describe("200 once every service and its database answers, else 503 naming the rest."),
     ];
+    let probes = probes.map(|probe| probe.answers(Success::json::<Health>(StatusCode::OK, "Yes.")));
     probes.map(|probe| Operation { is_probe: true, ..probe }).into()
 }
 
-async fn ready(gateway: Arc<Gateway>) -> Result<Json<Health>, Problem> {
+async fn ready(gateway: Arc<Gateway>) -> Result<Response, Problem> {
     let Upstreams { auth, payment, disbursement, import } = &gateway.upstreams;
     let checks = [auth, payment, disbursement, import]
         .map(|upstream| async { (!upstream.is_healthy().await).then(|| upstream.name()) });
@@ -28,6 +38,6 @@ async fn ready(gateway: Arc<Gateway>) -> Result<Json<Health>, Problem> {
     Ok(ok())
 }
 
-fn ok() -> Json<Health> {
-    Json(Health { status: "ok".to_owned() })
+fn ok() -> Response {
+    Json(Health { status: "ok".to_owned() }).into_response()
 }

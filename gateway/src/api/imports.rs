@@ -1,3 +1,5 @@
+//! Imports and the forecast.
+
 use axum::{
     Json,
     response::{IntoResponse, Response},
@@ -5,124 +7,114 @@ use axum::{
 use http::StatusCode;
 use proto::{
     common::RecordId,
-    imports::{
-        ForecastRequest, Import, ImportOptions, ImportPageRequest, ListImportsRequest,
-        RowProblemList,
-    },
+    imports::{Import, ImportOptions, ImportPageRequest, RowProblemList},
+    rpc::{collections, imports},
 };
 
-use super::{
-    Call, Operation,
-    answer::{Answer, Success},
-    listing,
-    operation::{
-        Source, Switch,
-        refusals::{CONFLICT, RULE},
-    },
-};
+use super::{Call, operation::Switch, prelude::*, reply::Success, rows::List};
 use crate::{Problem, Session, csv, streaming, upload};
 
 const ANY_FILE: &str = "application/octet-stream";
+const MAX_FILE_BYTES: u64 = 2 << 30;
 
 pub(super) fn operations() -> Vec<Operation> {
     vec![
-        Operation::custom("upload_import", Source::File, upload_import)
+        post("upload_import", "/v1/imports/{kind}", STAFF)
+            .handled_by(upload_import)
+            .takes_file(MAX_FILE_BYTES)
             .summary("Import a file")
             .describe(
                 "The body is the file: CSV or .xlsx, which may be gzipped. A bad row is rejected \
                  alone, and a row that is already stored counts as a duplicate. A file that cannot \
                  be read at all is 422.",
             )
-            .path("kind", "kind")
             .with(Switch::Wait)
+            .answers(finished())
+            .answers(stored())
             .refuses(&[RULE])
             .slow(),
-        Operation::list("list_imports", rpc!(imports.list_imports(ListImportsRequest)))
+        get("list_imports", "/v1/imports", STAFF)
+            .calls(imports::LIST_IMPORTS, Reply::Rows)
             .summary("List imports"),
-        Operation::read("get_import", rpc!(imports.get_import(RecordId)))
-            .summary("Get an import and its progress")
-            .by_id(),
-        Operation::custom("list_import_errors", Source::Query, list_errors)
+        get("get_import", "/v1/imports/{id}", STAFF)
+            .calls(imports::GET_IMPORT, Reply::Record)
+            .summary("Get an import and its progress"),
+        get("list_import_errors", "/v1/imports/{id}/errors", STAFF)
+            .handled_by(list_errors)
+            .uses(imports::LIST_ERRORS)
+            .uses(imports::DOWNLOAD_ERRORS)
             .summary("List rejected rows")
             .describe("As CSV, each row is whole, so the file can be mended and sent in again.")
-            .by_id()
             .answers_rows::<RowProblemList>(),
-        Operation::list("list_import_warnings", rpc!(imports.list_warnings(ImportPageRequest)))
-            .summary("List warnings")
-            .by_id(),
-        Operation::read("download_import", download)
+        get("list_import_warnings", "/v1/imports/{id}/warnings", STAFF)
+            .calls(imports::LIST_WARNINGS, Reply::Rows)
+            .summary("List warnings"),
+        get("download_import", "/v1/imports/{id}/file", STAFF)
+            .handled_by(download)
+            .uses(imports::DOWNLOAD_FILE)
             .summary("Download the file as it was sent")
-            .by_id()
             .answers(Success::file(ANY_FILE)),
-        Operation::custom("confirm_import", Source::Json, confirm)
+        post("confirm_import", "/v1/imports/{id}/confirm", STAFF)
+            .handled_by(confirm)
+            .uses(imports::CONFIRM_IMPORT)
             .summary("Import a dry run's file")
             .describe("Saves sending the file again. A repeat gives the same import.")
-            .by_id()
             .with(Switch::Wait)
+            .answers(finished())
+            .answers(stored())
             .refuses(&[CONFLICT, RULE])
             .slow(),
-        Operation::write("void_import", rpc!(imports.void_import(RecordId)))
+        post("void_import", "/v1/imports/{id}/void", ADMIN)
+            .calls(imports::VOID_IMPORT, Reply::Record)
             .summary("Void an import of orders")
             .describe("Removes its orders. 409 if any of them is paid or refunded.")
-            .by_id()
             .refuses(&[CONFLICT, RULE])
             .slow(),
-        Operation::report("get_forecast", &[], rpc!(collections.get_forecast(ForecastRequest)))
+        get("get_forecast", "/v1/forecast", STAFF)
+            .calls(collections::GET_FORECAST, Reply::Rows)
             .summary("Forecast collections by day and merchant"),
     ]
 }
 
-/// An import that has been started, and maybe waited for.
-struct Started {
-    import: Import,
-    waited: bool,
+fn finished() -> Success {
+    Success::json::<Import>(StatusCode::OK, "With `wait=true`: the finished import.")
 }
 
-impl Started {
-    async fn new(session: &Session, import: Import, wait: bool) -> Result<Self, Problem> {
-        let import = if wait { upload::finished(session, import).await? } else { import };
-        Ok(Self { import: upload::unless_failed(import)?, waited: wait })
-    }
+fn stored() -> Success {
+    Success::json::<Import>(StatusCode::ACCEPTED, "The file is stored, and will be read.")
 }
 
-impl Answer for Started {
-    fn successes() -> Vec<Success> {
-        vec![
-            Success::json::<Import>(StatusCode::OK, "With `wait=true`: the finished import."),
-            Success::json::<Import>(StatusCode::ACCEPTED, "The file is stored, and will be read."),
-        ]
-    }
-
-    fn respond(self) -> Response {
-        let status = if self.waited { StatusCode::OK } else { StatusCode::ACCEPTED };
-        (status, Json(self.import)).into_response()
-    }
-}
-
-async fn upload_import(mut call: Call, options: ImportOptions) -> Result<Started, Problem> {
-    let (wait, file) = (call.wants_to_wait()?, call.take_body());
-    let import = upload::send(&call.session, options, file, call.body_limit).await?;
-    Started::new(&call.session, import, wait).await
-}
-
-async fn confirm(call: Call, id: RecordId) -> Result<Started, Problem> {
+async fn upload_import(mut call: Call, options: ImportOptions) -> Result<Response, Problem> {
     let wait = call.wants_to_wait()?;
-    let import = call.session.imports().confirm_import(id).await?.into_inner();
-    Started::new(&call.session, import, wait).await
+    let file = call.take_body();
+    let import = upload::send(&call.session, options, file, call.body_limit).await?;
+    started(&call.session, import, wait).await
+}
+
+async fn confirm(call: Call, id: RecordId) -> Result<Response, Problem> {
+    let wait = call.wants_to_wait()?;
+    let import = call.session.call(imports::CONFIRM_IMPORT, id).await?;
+    started(&call.session, import, wait).await
+}
+
+async fn started(session: &Session, import: Import, wait: bool) -> Result<Response, Problem> {
+    let import = if wait { upload::finished(session, import).await? } else { import };
+    let status = if wait { StatusCode::OK } else { StatusCode::ACCEPTED };
+    Ok((status, Json(upload::unless_failed(import)?)).into_response())
 }
 
 async fn list_errors(call: Call, page: ImportPageRequest) -> Result<Response, Problem> {
-    let mut imports = call.session.imports();
     if !call.wants_csv()? {
-        return Ok(listing::json(imports.list_errors(page).await?));
+        return List::of(imports::LIST_ERRORS.method)?.answer(call).await;
     }
-    let chunks = imports.download_errors(RecordId { id: page.id }).await?;
-    streaming::file(&call.csv_name(), csv::MEDIA_TYPE, chunks).await
+    let name = call.csv_name();
+    let chunks = call.session.download(imports::DOWNLOAD_ERRORS, RecordId { id: page.id }).await?;
+    streaming::file(&name, csv::MEDIA_TYPE, chunks).await
 }
 
-async fn download(session: Session, id: RecordId) -> Result<Response, Problem> {
-    let mut imports = session.imports();
-    let import = imports.get_import(id.clone()).await?.into_inner();
+async fn download(call: Call, id: RecordId) -> Result<Response, Problem> {
+    let import = call.session.call(imports::GET_IMPORT, id.clone()).await?;
     let name = import.filename.unwrap_or_else(|| format!("{}-{}", import.kind, import.id));
-    streaming::file(&name, ANY_FILE, imports.download_file(id).await?).await
+    let chunks = call.session.download(imports::DOWNLOAD_FILE, id).await?;
+    streaming::file(&name, ANY_FILE, chunks).await
 }

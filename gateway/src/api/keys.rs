@@ -1,61 +1,78 @@
+//! API keys and tokens.
+
 use std::sync::Arc;
 
-use axum::Json;
+use axum::{
+    Json,
+    response::{IntoResponse, Response},
+};
+use futures::FutureExt;
+use http::StatusCode;
 use proto::{
-    auth::{CreateKeyRequest, Jwks, Token, authentication_client::AuthenticationClient},
-    common::{Empty, PageRequest, RecordId},
+    auth::{Jwks, Token},
+    common::Empty,
+    gateway::Me,
+    rpc::{authentication, keys},
 };
 
-use super::{
-    Operation,
-    answer::{NoContent, created},
-    operation::refusals::CONFLICT,
-};
-use crate::{Gateway, Problem, Session, shapes::Me};
+use super::{Call, prelude::*, reply::Success};
+use crate::{Gateway, Problem, grpc};
 
 pub(super) fn operations() -> Vec<Operation> {
     vec![
-        Operation::read("get_me", me).summary("Ask who this key belongs to"),
-        Operation::write("create_key", rpc!(keys.create_key(CreateKeyRequest), created))
+        get("get_me", "/v1/me", ANY_KEY)
+            .handled_by(me)
+            .answers(Success::json::<Me>(StatusCode::OK, "Done."))
+            .summary("Ask who this key belongs to"),
+        post("create_key", "/v1/api-keys", ADMIN)
+            .calls(keys::CREATE_KEY, Reply::Created)
             .summary("Make a key")
             .describe("The answer holds the key. It is stored hashed, and never shown again.")
             .example(r#"{"role": "user", "subject": "alice"}"#)
             .secret(),
-        Operation::list("list_keys", rpc!(keys.list_keys(PageRequest))).summary("List keys"),
-        Operation::write("revoke_key", revoke_key)
+        get("list_keys", "/v1/api-keys", ADMIN)
+            .calls(keys::LIST_KEYS, Reply::Rows)
+            .summary("List keys"),
+        delete("revoke_key", "/v1/api-keys/{id}", ADMIN)
+            .calls(keys::REVOKE_KEY, Reply::NoContent)
             .summary("Revoke a key")
             .describe("The key, and every token made from it, stops working within two seconds.")
-            .by_id()
             .refuses(&[CONFLICT])
             .secret(),
-        Operation::write("issue_token", issue_token)
+        post("issue_token", "/v1/tokens", ANY_KEY)
+            .handled_by(issue_token)
+            .answers(Success::json::<Token>(StatusCode::OK, "Done."))
             .summary("Trade a key for a token")
             .describe(
                 "A short-lived JWT with the key's role. A token cannot be traded for another.",
             )
             .secret(),
-        Operation::open("get_jwks", jwks).summary("Get the keys that sign tokens"),
-        Operation::write("rotate_signing_key", rpc!(keys.rotate_signing_key(Empty)))
+        get("get_jwks", "/.well-known/jwks.json", NO_KEY)
+            .open(|gateway| jwks(gateway).boxed())
+            .answers(Success::json::<Jwks>(StatusCode::OK, "Done."))
+            .summary("Get the keys that sign tokens"),
+        post("rotate_signing_key", "/v1/signing-keys/rotate", ADMIN)
+            .calls(keys::ROTATE_SIGNING_KEY, Reply::Record)
             .summary("Rotate the signing key")
             .describe("The old key stays published until the tokens that it signed have expired."),
     ]
 }
 
-async fn me(session: Session, _: Empty) -> Result<Json<Me>, Problem> {
-    let identity = &session.identity;
-    let (key_id, subject) = (identity.key_id.clone(), identity.subject.clone());
-    Ok(Json(Me { key_id, role: identity.role.to_string(), subject }))
+async fn me(call: Call, _: Empty) -> Result<Response, Problem> {
+    let identity = &call.session.identity;
+    let me = Me {
+        key_id: identity.key_id.clone(),
+        role: identity.role.to_string(),
+        subject: identity.subject.clone(),
+    };
+    Ok(Json(me).into_response())
 }
 
-async fn revoke_key(session: Session, id: RecordId) -> Result<NoContent, Problem> {
-    session.keys().revoke_key(id).await?;
-    Ok(NoContent)
+async fn issue_token(call: Call, _: Empty) -> Result<Response, Problem> {
+    Ok(Json(call.session.issue_token().await?).into_response())
 }
 
-async fn issue_token(session: Session, _: Empty) -> Result<Json<Token>, Problem> {
-    session.issue_token().await.map(Json)
-}
-
-async fn jwks(gateway: Arc<Gateway>) -> Result<tonic::Response<Jwks>, Problem> {
-    Ok(AuthenticationClient::new(gateway.upstreams.auth.clone()).get_jwks(Empty {}).await?)
+async fn jwks(gateway: Arc<Gateway>) -> Result<Response, Problem> {
+    let auth = gateway.upstreams.auth.clone();
+    Ok(Json(grpc::call(auth, authentication::GET_JWKS, Empty {}).await?).into_response())
 }

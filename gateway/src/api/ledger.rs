@@ -1,54 +1,58 @@
-use axum::Json;
+//! Accounts and transfers.
+
+use axum::{
+    Json,
+    response::{IntoResponse, Response},
+};
 use http::StatusCode;
 use proto::{
-    common::PageRequest,
-    payment::{
-        CreateAccountRequest, FundsRequest, GetAccountRequest, ListHistoryRequest, Receipt,
-        ReverseRequest, Transaction, TransferBatchRequest, TransferRequest, TransferResult,
-    },
+    payment::{Transaction, TransferBatchRequest, TransferRequest, TransferResult},
+    rpc::ledger,
 };
-use serde::{Deserialize, Deserializer};
-use utoipa::ToSchema;
 
 use super::{
-    Operation,
-    answer::{Replayable, created, present},
-    operation::refusals::{CONFLICT, RULE, UNKNOWN},
+    Call,
+    prelude::*,
+    reply::{CREATED_ONCE, Content, Success, mark_replay, present},
 };
 use crate::{
-    Problem, Session, relay,
+    Problem, relay,
     shapes::{BatchResult, BatchResults, BookedTransfer, RefusedTransfer},
 };
 
 pub(super) fn operations() -> Vec<Operation> {
     vec![
-        Operation::write(
-            "create_account",
-            rpc!(ledger.create_account(CreateAccountRequest), created),
-        )
-        .summary("Open an account")
-        .example(r#"{"id": "alice", "currency": "EUR"}"#)
-        .refuses(&[CONFLICT, RULE]),
-        Operation::list("list_accounts", rpc!(ledger.list_accounts(PageRequest)))
+        post("create_account", "/v1/accounts", ADMIN)
+            .calls(ledger::CREATE_ACCOUNT, Reply::Created)
+            .summary("Open an account")
+            .example(r#"{"id": "alice", "currency": "EUR"}"#)
+            .refuses(&[CONFLICT, RULE]),
+        get("list_accounts", "/v1/accounts", ADMIN)
+            .calls(ledger::LIST_ACCOUNTS, Reply::Rows)
             .summary("List accounts"),
-        Operation::read("get_account", rpc!(ledger.get_account(GetAccountRequest)))
-            .summary("Get an account and its balance")
-            .by_id(),
-        Operation::list("list_transactions", rpc!(ledger.list_history(ListHistoryRequest)))
+        get("get_account", "/v1/accounts/{id}", ADMIN_OR_USER)
+            .calls(ledger::GET_ACCOUNT, Reply::Record)
+            .summary("Get an account and its balance"),
+        get("list_transactions", "/v1/accounts/{id}/transactions", ADMIN_OR_USER)
+            .calls(ledger::LIST_HISTORY, Reply::Rows)
             .summary("List an account's history")
             .describe("Each transaction has the balance that it left, in `balance_after`.")
-            .path("id", "account_id"),
-        Operation::write("deposit", rpc!(ledger.deposit(FundsRequest), booked))
+            .path_fills("account_id"),
+        post("deposit", "/v1/accounts/{id}/deposits", ADMIN)
+            .calls(ledger::DEPOSIT, Reply::Replayable)
             .summary("Put money into an account")
-            .path("id", "account_id")
+            .path_fills("account_id")
             .idempotent()
             .example(r#"{"amount": "100.00"}"#),
-        Operation::write("withdraw", rpc!(ledger.withdraw(FundsRequest), booked))
+        post("withdraw", "/v1/accounts/{id}/withdrawals", ADMIN)
+            .calls(ledger::WITHDRAW, Reply::Replayable)
             .summary("Take money out of an account")
-            .path("id", "account_id")
+            .path_fills("account_id")
             .idempotent()
             .example(r#"{"amount": "20.00"}"#),
-        Operation::write("transfer", transfer)
+        post("transfer", "/v1/transfers", ADMIN_OR_USER)
+            .handled_by(transfer)
+            .answers(Success::json::<Transaction>(StatusCode::CREATED, CREATED_ONCE))
             .summary("Send money")
             .describe(
                 "Both accounts must hold the currency; for another, get a quote. A refusal for \
@@ -60,81 +64,65 @@ pub(super) fn operations() -> Vec<Operation> {
                     "currency": "EUR", "message": "Lunch"}"#,
             )
             .refuses(&[UNKNOWN]),
-        Operation::write("transfer_batch", transfer_batch)
+        post("transfer_batch", "/v1/transfers/batch", ADMIN_OR_USER)
+            .handled_by(transfer_batch)
+            .items_fail_alone("transfers")
+            .answers(Success::ok("Done.", Content::Shape("BatchResults")))
             .summary("Send up to 1000 transfers")
             .describe("Booked in order. Each succeeds or fails alone, with its own status.")
             .example(
                 r#"{"transfers": [{"request_id": "payroll-2024-05-bob", "sender_id": "alice",
                     "recipient_id": "bob", "amount": "12.50", "currency": "EUR"}]}"#,
             ),
-        Operation::write("reverse_transfer", rpc!(ledger.reverse(ReverseRequest), booked))
+        post("reverse_transfer", "/v1/transfers/{id}/reversal", ADMIN)
+            .calls(ledger::REVERSE, Reply::Replayable)
             .summary("Undo a transfer")
             .describe("Moves the original amounts back, once. The recipient must have them.")
-            .path("id", "transaction_id")
+            .path_fills("transaction_id")
             .idempotent()
             .example(r#"{"message": "Sent by mistake"}"#)
             .refuses(&[CONFLICT]),
     ]
 }
 
-async fn transfer(
-    session: Session,
-    request: TransferRequest,
-) -> Result<Replayable<Transaction>, Problem> {
-    booked(session.transfer(request).await?)
+async fn transfer(call: Call, request: TransferRequest) -> Result<Response, Problem> {
+    let receipt = call.session.transfer(request).await?;
+    let response = (StatusCode::CREATED, Json(present(receipt.transaction)?)).into_response();
+    Ok(mark_replay(response, receipt.replayed))
 }
 
-pub(super) fn booked(receipt: Receipt) -> Result<Replayable<Transaction>, Problem> {
-    Ok(Replayable { record: present(receipt.transaction)?, replayed: receipt.replayed })
-}
-
-#[derive(Deserialize, ToSchema)]
-struct Batch {
-    /// At most 1000; more is 413. An item that is not a transfer fails alone, with status 400.
-    #[schema(value_type = Vec<TransferRequest>)]
-    transfers: Vec<BatchItem>,
-}
-
-/// A transfer, or why it cannot be read. That must not cost the others.
-struct BatchItem(Result<TransferRequest, String>);
-
-impl<'de> Deserialize<'de> for BatchItem {
-    fn deserialize<D: Deserializer<'de>>(item: D) -> Result<Self, D::Error> {
-        Ok(Self(TransferRequest::deserialize(item).map_err(|error| error.to_string())))
-    }
-}
-
-async fn transfer_batch(session: Session, batch: Batch) -> Result<Json<BatchResults>, Problem> {
-    let count = batch.transfers.len();
-    let mut transfers = Vec::with_capacity(count);
-    let readings: Vec<Result<(), String>> =
-        batch.transfers.into_iter().map(|item| item.0.map(|read| transfers.push(read))).collect();
+async fn transfer_batch(call: Call, batch: TransferBatchRequest) -> Result<Response, Problem> {
+    let unreadable = call.input.unreadable_items;
+    let mut results = Vec::new();
     // An empty batch is the ledger's to refuse, but one with nothing readable has its answers.
-    let answers = match transfers.is_empty() && count > 0 {
-        true => Vec::new(),
-        false => {
-            let request = TransferBatchRequest { transfers, atomic: None };
-            session.ledger().transfer_batch(request).await?.into_inner().results
+    if !batch.transfers.is_empty() || unreadable.is_empty() {
+        for result in call.session.call(ledger::TRANSFER_BATCH, batch).await?.results {
+            results.push(batch_result(result)?);
         }
-    };
-    let mut answers = answers.into_iter();
-    let results = readings.into_iter().map(|reading| match reading {
-        Ok(()) => batch_result(present(answers.next())?),
-        Err(detail) => Ok(refused(Problem::invalid("invalid_field", detail))),
-    });
-    Ok(Json(BatchResults { results: results.collect::<Result<_, _>>()? }))
+    }
+    for (place, problem) in unreadable {
+        results.insert(place, refused(Problem::invalid("invalid_field", problem.detail)));
+    }
+    Ok(Json(BatchResults { results }).into_response())
 }
 
 fn batch_result(result: TransferResult) -> Result<BatchResult, Problem> {
-    let Replayable { record: transaction, replayed } = match relay::outcome(result) {
-        Ok(receipt) => booked(receipt)?,
+    let receipt = match relay::outcome(result) {
+        Ok(receipt) => receipt,
         Err(problem) => return Ok(refused(problem)),
     };
-    let status = StatusCode::CREATED.as_u16();
-    Ok(BatchResult::Booked(BookedTransfer { status, replayed, transaction }))
+    Ok(BatchResult::Booked(BookedTransfer {
+        status: StatusCode::CREATED.as_u16(),
+        replayed: receipt.replayed,
+        transaction: present(receipt.transaction)?,
+    }))
 }
 
-fn refused(Problem { status, code, detail, replayed, .. }: Problem) -> BatchResult {
-    let (status, code) = (status.as_u16(), code.into());
-    BatchResult::Refused(RefusedTransfer { status, replayed, code, detail })
+fn refused(problem: Problem) -> BatchResult {
+    BatchResult::Refused(RefusedTransfer {
+        status: problem.status.as_u16(),
+        replayed: problem.replayed,
+        code: problem.code.into(),
+        detail: problem.detail,
+    })
 }

@@ -1,29 +1,29 @@
 //! The OpenAPI 3.1 document, made from the operations and the endpoints that publish them.
 
-mod fields;
 mod schemas;
 
 use std::collections::BTreeSet;
 
 use http::StatusCode;
+use proto::schema::Field;
 use serde_json::{Map, Value, json};
 
 use self::schemas::Catalogue;
 use super::{
     GROUPS, Operation,
-    answer::{Content, shape},
     call::MAX_IDEMPOTENCY_KEY_CHARS,
     input::REQUEST_ID,
     operation::{IdempotencyKey, Source, Switch},
+    reply::Content,
 };
 use crate::{
     endpoints::{ByteSize, Endpoint, Endpoints, path_shape},
     problem,
-    shapes::ProblemDocument,
 };
 
 pub fn document(endpoints: &Endpoints) -> Value {
-    let (mut catalogue, mut paths) = (Catalogue::default(), json!({}));
+    let mut catalogue = Catalogue::new();
+    let mut paths = json!({});
     for (index, endpoint) in endpoints.iter().enumerate() {
         let (path, parameter) = template(endpoint, endpoints);
         let mut operation = describe(endpoint, &parameter, &mut catalogue);
@@ -64,7 +64,8 @@ pub fn document(endpoints: &Endpoints) -> Value {
 /// An endpoint's path and the name of its parameter. OpenAPI takes paths that differ only in that
 /// name for one path, so `{kind}` and `{id}` become `{kind_or_id}`.
 fn template(endpoint: &Endpoint, endpoints: &Endpoints) -> (String, String) {
-    let (shape, mut names) = (path_shape(&endpoint.path), Vec::new());
+    let shape = path_shape(&endpoint.path);
+    let mut names = Vec::new();
     let alike = endpoints.iter().filter(|other| path_shape(&other.path) == shape);
     for parameter in alike.filter_map(|other| other.operation.path_parameter) {
         if !names.contains(&parameter.name) {
@@ -90,26 +91,43 @@ fn describe(endpoint: &Endpoint, path_parameter: &str, catalogue: &mut Catalogue
         "security": security,
         "x-roles": roles,
     });
-    if let Some(input) = operation.input {
-        let mut input = schemas::input(input, operation.source);
-        described["parameters"] = parameters(operation, path_parameter, &mut input).into();
-        if let Some(body) = request_body(endpoint, input) {
-            described["requestBody"] = body;
-        }
+    if !operation.is_open() {
+        described["parameters"] = parameters(operation, path_parameter).into();
+    }
+    if let Some(body) = request_body(endpoint) {
+        described["requestBody"] = body;
     }
     described["responses"] = responses(endpoint, catalogue);
     described
 }
 
-/// Takes the fields that are not sent in the body out of `input`.
-fn parameters(operation: &Operation, path_parameter: &str, input: &mut Value) -> Vec<Value> {
+/// The fields of the request that neither the path nor a header gives.
+fn unbound_fields(operation: &Operation) -> Vec<&'static Field> {
+    let in_path = operation.path_parameter.map(|parameter| parameter.field);
+    let in_header = (operation.idempotency_key != IdempotencyKey::Unused).then_some(REQUEST_ID);
+    let fields = operation.input.into_iter().flat_map(|input| input.fields);
+    fields.filter(|field| ![in_path, in_header].contains(&Some(field.name))).collect()
+}
+
+/// `path_parameter` is the name in the document, which may stand for more than this operation's.
+fn parameters(operation: &Operation, path_parameter: &str) -> Vec<Value> {
     let mut parameters = Vec::new();
     if let Some(parameter) = operation.path_parameter {
-        let schema = schemas::take_field(input, parameter.field);
-        parameters.push(fields::in_path(path_parameter, parameter.name, schema));
+        let field = operation.input.and_then(|input| input.field(parameter.field));
+        let description = field.and_then(schemas::description);
+        let mut schema = json!({"type": "string", "minLength": 1});
+        if let Some(field) = field.filter(|field| !field.words.is_empty()) {
+            schema["enum"] = field.words.into();
+        }
+        parameters.push(json!({
+            "name": path_parameter,
+            "in": "path",
+            "required": true,
+            "description": description.unwrap_or(format!("The {}.", parameter.name)),
+            "schema": schema,
+        }));
     }
     if operation.idempotency_key != IdempotencyKey::Unused {
-        schemas::take_field(input, REQUEST_ID);
         parameters.push(json!({
             "name": "Idempotency-Key",
             "in": "header",
@@ -120,41 +138,48 @@ fn parameters(operation: &Operation, path_parameter: &str, input: &mut Value) ->
         }));
     }
     if matches!(operation.source, Source::Query | Source::File) {
-        let properties = input["properties"].as_object().into_iter().flatten();
-        parameters.extend(properties.map(|(name, schema)| fields::in_query(name, schema.clone())));
+        for field in unbound_fields(operation) {
+            let description = schemas::description(field).unwrap_or_default();
+            let mut parameter = in_query(field.name, &description, schemas::parameter(field));
+            parameter["required"] = field.required.into();
+            parameters.push(parameter);
+        }
     }
-    parameters.extend(operation.switch.map(|switch| {
-        let schema = match switch {
-            Switch::Format => json!({
-                "type": "string",
-                "enum": ["json", "csv"],
-                "description": "CSV holds every page, unless `limit` is given.",
-            }),
-            Switch::Wait => {
-                json!({"type": "boolean", "description": "Answers only once the import has ended."})
-            }
-        };
-        fields::in_query(switch.name(), schema)
+    parameters.extend(operation.switch.map(|switch| match switch {
+        Switch::Format => in_query(
+            switch.name(),
+            "CSV holds every page, unless `limit` is given.",
+            json!({"type": "string", "enum": ["json", "csv"]}),
+        ),
+        Switch::Wait => in_query(
+            switch.name(),
+            "Answers only once the import has ended.",
+            json!({"type": "boolean"}),
+        ),
     }));
     parameters
 }
 
-fn request_body(endpoint: &Endpoint, schema: Value) -> Option<Value> {
+fn in_query(name: &str, description: &str, schema: Value) -> Value {
+    json!({"name": name, "in": "query", "description": description, "schema": schema})
+}
+
+fn request_body(endpoint: &Endpoint) -> Option<Value> {
     let operation = endpoint.operation;
+    let fields = unbound_fields(operation);
     let (required, content) = match operation.source {
         Source::Query => return None,
         Source::File => (true, json!({"application/octet-stream": {"schema": file()}})),
+        Source::Json | Source::LenientJson if fields.is_empty() => return None,
         Source::Json | Source::LenientJson => {
-            schema["properties"].as_object().filter(|fields| !fields.is_empty())?;
-            let required = schema["required"].as_array().is_some_and(|names| !names.is_empty());
-            let mut json = json!({"schema": schema});
+            let mut json = json!({"schema": schemas::body(operation.input?, &fields, operation)});
             if let Some(example) = operation.example.and_then(|it| it.parse::<Value>().ok()) {
                 for (field, value) in example.as_object().into_iter().flatten() {
                     json["schema"]["properties"][field]["examples"] = json!([value]);
                 }
                 json["example"] = example;
             }
-            (required, json!({"application/json": json}))
+            (fields.iter().any(|field| field.required), json!({"application/json": json}))
         }
     };
     let description = format!("At most {}.", ByteSize(endpoint.body_limit));
@@ -169,15 +194,16 @@ fn responses(endpoint: &Endpoint, catalogue: &mut Catalogue) -> Value {
             .or_insert_with(|| json!({"description": success.meaning}));
         let (media_type, schema) = match success.content {
             Content::Nothing => continue,
-            Content::Json(shape) => ("application/json", catalogue.reference(shape)),
-            Content::JsonArray(shape) => {
-                ("application/json", json!({"type": "array", "items": catalogue.reference(shape)}))
+            Content::Message(message) => ("application/json", catalogue.add(message)),
+            Content::Shape(name) => ("application/json", schemas::reference(name)),
+            Content::ArrayOfShape(name) => {
+                ("application/json", json!({"type": "array", "items": schemas::reference(name)}))
             }
             Content::File(media_type) => (media_type, file()),
         };
         response["content"][media_type] = json!({"schema": schema});
     }
-    let document = catalogue.reference(shape::<ProblemDocument>);
+    let document = schemas::reference("Problem");
     for status in refusals(endpoint.operation) {
         let content = json!({problem::MEDIA_TYPE: {"schema": document}});
         let mut response = json!({"description": meaning(status), "content": content});
@@ -199,18 +225,25 @@ fn file() -> Value {
 
 /// Those that the operation declares, and those that follow from how it is called.
 fn refusals(operation: &Operation) -> BTreeSet<StatusCode> {
-    use StatusCode as S;
-    let mut statuses = BTreeSet::from([S::SERVICE_UNAVAILABLE]);
+    let mut statuses = BTreeSet::from([StatusCode::SERVICE_UNAVAILABLE]);
     statuses.extend(operation.refusals);
     if !operation.is_open() {
-        statuses.extend([S::BAD_REQUEST, S::UNAUTHORIZED, S::FORBIDDEN, S::TOO_MANY_REQUESTS]);
+        statuses.extend([
+            StatusCode::BAD_REQUEST,
+            StatusCode::UNAUTHORIZED,
+            StatusCode::FORBIDDEN,
+            StatusCode::TOO_MANY_REQUESTS,
+        ]);
     }
-    let implied = [
-        (!operation.only_reads(), S::PAYLOAD_TOO_LARGE),
-        (operation.path_parameter.is_some(), S::NOT_FOUND),
-        (operation.idempotency_key != IdempotencyKey::Unused, S::UNPROCESSABLE_ENTITY),
-    ];
-    statuses.extend(implied.into_iter().filter_map(|(applies, status)| applies.then_some(status)));
+    if !operation.only_reads() {
+        statuses.insert(StatusCode::PAYLOAD_TOO_LARGE);
+    }
+    if operation.path_parameter.is_some() {
+        statuses.insert(StatusCode::NOT_FOUND);
+    }
+    if operation.idempotency_key != IdempotencyKey::Unused {
+        statuses.insert(StatusCode::UNPROCESSABLE_ENTITY);
+    }
     statuses
 }
 

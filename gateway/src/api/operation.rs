@@ -1,27 +1,34 @@
-//! How an operation is declared. Its handler's types are what the API reference shows.
+//! How an operation is declared. The .proto files give the fields of its request and its answer.
 
 use std::{sync::Arc, time::Duration};
 
 use axum::response::Response;
-use futures::{FutureExt, future::BoxFuture};
-use http::{HeaderValue, StatusCode, header::CACHE_CONTROL};
-use serde::de::DeserializeOwned;
-use utoipa::ToSchema;
+use futures::{FutureExt, future::ready};
+use http::{HeaderValue, Method, StatusCode, header::CACHE_CONTROL};
+use platform::identity::Role;
+use proto::{
+    rpc::{self, Rpc},
+    schema::{Described, Message},
+};
 
 use super::{
     Call,
-    answer::{Answer, Shape, Success, shape},
+    reply::{Content, Reply, Success},
 };
 use crate::{
-    Gateway, Problem, Session,
+    Gateway, Problem,
+    grpc::{self, Pending},
     problem::{DEADLINE, LONG_DEADLINE, within},
 };
 
-type Work = BoxFuture<'static, Result<Response, Problem>>;
+pub(crate) const DEFAULT_BODY_LIMIT: u64 = 1 << 20;
 
 pub(crate) enum Handler {
-    Open(Box<dyn Fn(Arc<Gateway>) -> Work + Send + Sync>),
-    Guarded(Box<dyn Fn(Call) -> Work + Send + Sync>),
+    /// Needs no key, and takes no input.
+    Open(fn(Arc<Gateway>) -> Pending<Response>),
+    /// Passes the request to one call of a service.
+    Forward(rpc::Method, Reply),
+    Own(Box<dyn Fn(Call) -> Pending<Response> + Send + Sync>),
 }
 
 /// Where an operation's fields come from, and what becomes of a name that it does not know.
@@ -37,7 +44,7 @@ pub(super) enum Source {
     File,
 }
 
-/// A `{name}` in the path, and the field of the input that it fills.
+/// A `{name}` in the path, and the field of the request that it fills.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct PathParameter {
     pub name: &'static str,
@@ -48,8 +55,7 @@ pub(crate) struct PathParameter {
 pub(super) enum IdempotencyKey {
     Unused,
     Required,
-    /// The handler says when it is needed.
-    Optional,
+    UnlessDryRun,
 }
 
 /// A query parameter that the gateway acts on itself.
@@ -71,15 +77,24 @@ impl Switch {
 pub struct Operation {
     /// What the endpoints file, the metrics and the OpenAPI document call it.
     pub name: &'static str,
+    pub method: Method,
+    pub path: &'static str,
+    /// The service behind it checks the role again.
+    pub roles: &'static [Role],
+    pub(crate) body_limit: u64,
     pub(crate) handler: Handler,
+    /// The paths of the gRPC calls that the console may make for whoever may use this operation.
+    pub(crate) rpcs: Vec<&'static str>,
     pub(crate) path_parameter: Option<PathParameter>,
     pub(crate) handles_secrets: bool,
     pub(crate) is_probe: bool,
-    pub(super) group: &'static str,
+    pub(crate) group: &'static str,
     pub(super) summary: &'static str,
     pub(super) description: &'static str,
     pub(super) source: Source,
-    pub(super) input: Option<Shape>,
+    pub(super) input: Option<&'static Message>,
+    /// A list in the request of which an item that cannot be read does not cost the others.
+    pub(super) items_fail_alone: Option<&'static str>,
     pub(super) idempotency_key: IdempotencyKey,
     pub(super) switch: Option<Switch>,
     pub(super) example: Option<&'static str>,
@@ -89,27 +104,135 @@ pub struct Operation {
     pub(super) deadline: Duration,
 }
 
-/// The fields of a request.
-pub(super) trait Input: DeserializeOwned + ToSchema + Send + 'static {}
-impl<T: DeserializeOwned + ToSchema + Send + 'static> Input for T {}
+/// An operation that has yet to be given its handler.
+pub(super) struct Route {
+    name: &'static str,
+    method: Method,
+    path: &'static str,
+    roles: &'static [Role],
+}
 
-/// What a handler comes to.
-pub(super) trait Outcome<T>: Future<Output = Result<T, Problem>> + Send + 'static {}
-impl<T, F: Future<Output = Result<T, Problem>> + Send + 'static> Outcome<T> for F {}
+/// Each starts an operation from its name, its path and who may call it.
+pub(super) mod declare {
+    use super::{Method, Role, Route};
 
-impl Operation {
-    fn new(name: &'static str, source: Source, handler: Handler) -> Self {
-        Self {
+    pub(in crate::api) fn get(
+        name: &'static str,
+        path: &'static str,
+        roles: &'static [Role],
+    ) -> Route {
+        Route { name, method: Method::GET, path, roles }
+    }
+
+    pub(in crate::api) fn post(
+        name: &'static str,
+        path: &'static str,
+        roles: &'static [Role],
+    ) -> Route {
+        Route { name, method: Method::POST, path, roles }
+    }
+
+    pub(in crate::api) fn put(
+        name: &'static str,
+        path: &'static str,
+        roles: &'static [Role],
+    ) -> Route {
+        Route { name, method: Method::PUT, path, roles }
+    }
+
+    pub(in crate::api) fn patch(
+        name: &'static str,
+        path: &'static str,
+        roles: &'static [Role],
+    ) -> Route {
+        Route { name, method: Method::PATCH, path, roles }
+    }
+
+    pub(in crate::api) fn delete(
+        name: &'static str,
+        path: &'static str,
+        roles: &'static [Role],
+    ) -> Route {
+        Route { name, method: Method::DELETE, path, roles }
+    }
+}
+
+pub(super) mod roles {
+    use platform::identity::Role::{self, Admin, Merchant, Operator, User};
+
+    pub const ADMIN: &[Role] = &[Admin];
+    pub const STAFF: &[Role] = &[Admin, Operator];
+    pub const STAFF_OR_MERCHANT: &[Role] = &[Admin, Operator, Merchant];
+    pub const ADMIN_OR_USER: &[Role] = &[Admin, User];
+    pub const ANY_KEY: &[Role] = &Role::OF_KEYS;
+    pub const NO_KEY: &[Role] = &[];
+}
+
+/// Statuses for `Operation::refuses`.
+pub(super) mod refusals {
+    use http::StatusCode;
+
+    pub const UNKNOWN: StatusCode = StatusCode::NOT_FOUND;
+    pub const CONFLICT: StatusCode = StatusCode::CONFLICT;
+    pub const RULE: StatusCode = StatusCode::UNPROCESSABLE_ENTITY;
+}
+
+impl Route {
+    /// The request goes to `rpc` as it is, and `reply` says what becomes of the answer.
+    pub fn calls<Input, Output>(self, rpc: Rpc<Input, Output>, reply: Reply) -> Operation {
+        self.forward(rpc.method, reply)
+    }
+
+    fn forward(self, method: rpc::Method, reply: Reply) -> Operation {
+        Operation {
+            rpcs: vec![method.path],
+            switch: reply.offers_csv().then_some(Switch::Format),
+            successes: reply.successes(method.output),
+            ..self.operation(Handler::Forward(method, reply), method.input)
+        }
+    }
+
+    /// For work that is more than one call. Say what it gives with `Operation::answers`.
+    pub fn handled_by<Input, Work>(self, handler: fn(Call, Input) -> Work) -> Operation
+    where
+        Input: prost::Message + Default + Described + 'static,
+        Work: Future<Output = Result<Response, Problem>> + Send + 'static,
+    {
+        let run = move |call: Call| match grpc::decode(call.input.message.clone().into()) {
+            Ok(input) => handler(call, input).boxed(),
+            Err(problem) => ready(Err(problem)).boxed(),
+        };
+        self.operation(Handler::Own(Box::new(run)), Some(Input::schema()))
+    }
+
+    pub fn open(self, handler: fn(Arc<Gateway>) -> Pending<Response>) -> Operation {
+        self.operation(Handler::Open(handler), None)
+    }
+
+    fn operation(self, handler: Handler, input: Option<&'static Message>) -> Operation {
+        let Self { name, method, path, roles } = self;
+        let parameter = path.split('/').find_map(|part| part.strip_prefix('{')?.strip_suffix('}'));
+        let path_parameter = parameter.map(|name| {
+            let has_field = input.is_some_and(|input| input.field(name).is_some());
+            PathParameter { name, field: if has_field { name } else { "id" } }
+        });
+        Operation {
             name,
+            source: if method == Method::GET { Source::Query } else { Source::Json },
+            method,
+            path,
+            roles,
+            body_limit: DEFAULT_BODY_LIMIT,
             handler,
-            path_parameter: None,
+            rpcs: Vec::new(),
+            path_parameter,
             handles_secrets: false,
             is_probe: false,
             group: "",
             summary: "",
             description: "",
-            source,
-            input: None,
+            input,
+            items_fail_alone: None,
             idempotency_key: IdempotencyKey::Unused,
             switch: None,
             example: None,
@@ -118,50 +241,9 @@ impl Operation {
             deadline: DEADLINE,
         }
     }
+}
 
-    /// Needs no key, and takes no input.
-    pub(super) fn open<A: Answer, F: Outcome<A>>(
-        name: &'static str,
-        handler: fn(Arc<Gateway>) -> F,
-    ) -> Self {
-        let run = move |gateway| handler(gateway).map(|answer| Ok(answer?.respond())).boxed();
-        let operation = Self::new(name, Source::Query, Handler::Open(Box::new(run)));
-        Self { successes: A::successes(), ..operation }
-    }
-
-    pub(super) fn read<I: Input, A: Answer, F: Outcome<A>>(
-        name: &'static str,
-        handler: fn(Session, I) -> F,
-    ) -> Self {
-        Self { source: Source::Query, ..Self::write(name, handler) }
-    }
-
-    pub(super) fn write<I: Input, A: Answer, F: Outcome<A>>(
-        name: &'static str,
-        handler: fn(Session, I) -> F,
-    ) -> Self {
-        Self::custom(name, Source::Json, move |call, input| handler(call.session, input))
-    }
-
-    /// For a handler that needs more of the request than its fields.
-    pub(super) fn custom<I: Input, A: Answer, F: Outcome<A>>(
-        name: &'static str,
-        source: Source,
-        handler: impl Fn(Call, I) -> F + Copy + Send + Sync + 'static,
-    ) -> Self {
-        let run = move |mut call: Call| {
-            async move {
-                let json = call.read_json().await?;
-                let input = call.input(&json)?;
-                drop(json);
-                Ok(handler(call, input).await?.respond())
-            }
-            .boxed()
-        };
-        let operation = Self::new(name, source, Handler::Guarded(Box::new(run)));
-        Self { input: Some(shape::<I>), successes: A::successes(), ..operation }
-    }
-
+impl Operation {
     pub(super) fn summary(self, summary: &'static str) -> Self {
         Self { summary, ..self }
     }
@@ -170,22 +252,40 @@ impl Operation {
         Self { description, ..self }
     }
 
-    /// Takes the input's `field` from `{name}` in the path.
-    pub(super) fn path(self, name: &'static str, field: &'static str) -> Self {
-        Self { path_parameter: Some(PathParameter { name, field }), ..self }
+    /// The path's parameter fills the field of its own name, or else `id`. This names another.
+    pub(super) fn path_fills(mut self, field: &'static str) -> Self {
+        if let Some(parameter) = &mut self.path_parameter {
+            parameter.field = field;
+        }
+        self
     }
 
-    pub(super) fn by_id(self) -> Self {
-        self.path("id", "id")
-    }
-
-    /// Takes the input's `request_id` from the `Idempotency-Key` header.
+    /// Takes the request's `request_id` from the `Idempotency-Key` header.
     pub(super) fn idempotent(self) -> Self {
         Self { idempotency_key: IdempotencyKey::Required, ..self }
     }
 
+    pub(super) fn idempotent_unless_dry_run(self) -> Self {
+        Self { idempotency_key: IdempotencyKey::UnlessDryRun, ..self }
+    }
+
+    /// The body is a file of at most `body_limit` bytes, and the fields come from the query.
+    pub(super) fn takes_file(self, body_limit: u64) -> Self {
+        Self { source: Source::File, body_limit, ..self }
+    }
+
+    pub(super) fn items_fail_alone(self, list: &'static str) -> Self {
+        Self { items_fail_alone: Some(list), ..self }
+    }
+
     pub(super) fn with(self, switch: Switch) -> Self {
         Self { switch: Some(switch), ..self }
+    }
+
+    /// Names a call that the operation's own handler makes, so that the console may make it too.
+    pub(super) fn uses<Input, Output>(mut self, rpc: Rpc<Input, Output>) -> Self {
+        self.rpcs.push(rpc.method.path);
+        self
     }
 
     /// A request body, as JSON.
@@ -197,6 +297,12 @@ impl Operation {
     pub(super) fn answers(mut self, success: Success) -> Self {
         self.successes.push(success);
         self
+    }
+
+    /// For a handler whose answer is `List`, or its rows as CSV with `format=csv`.
+    pub(super) fn answers_rows<List: Described>(self) -> Self {
+        let successes = Reply::Rows.successes(Some(List::schema()));
+        Self { successes, ..self.with(Switch::Format) }
     }
 
     pub(super) fn refuses(self, refusals: &'static [StatusCode]) -> Self {
@@ -221,21 +327,28 @@ impl Operation {
         self.source == Source::Query
     }
 
+    /// The message that it answers with, if it is one of the .proto files.
+    pub fn answer(&self) -> Option<&'static Message> {
+        self.successes.iter().find_map(|success| match success.content {
+            Content::Message(message) => Some(message),
+            _ => None,
+        })
+    }
+
+    /// The fields of a row that this report leaves empty.
+    pub(crate) fn left_out_of_csv(&self) -> &'static [&'static str] {
+        match self.handler {
+            Handler::Forward(_, Reply::RowsWithout(fields)) => fields,
+            _ => &[],
+        }
+    }
+
     /// Waits for a handler's work, for as long as this operation may take.
-    pub(crate) async fn finish(&self, work: Work) -> Result<Response, Problem> {
+    pub(crate) async fn finish(&self, work: Pending<Response>) -> Result<Response, Problem> {
         let mut response = within(self.deadline, work).await?;
         if self.handles_secrets {
             response.headers_mut().insert(CACHE_CONTROL, HeaderValue::from_static("no-store"));
         }
         Ok(response)
     }
-}
-
-/// Statuses for `Operation::refuses`.
-pub(super) mod refusals {
-    use http::StatusCode;
-
-    pub const UNKNOWN: StatusCode = StatusCode::NOT_FOUND;
-    pub const CONFLICT: StatusCode = StatusCode::CONFLICT;
-    pub const RULE: StatusCode = StatusCode::UNPROCESSABLE_ENTITY;
 }

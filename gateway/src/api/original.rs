@@ -9,27 +9,27 @@ use http::StatusCode;
 use platform::input;
 use proto::{
     common::RecordId,
+    gateway::PaymentsRequest,
     payment::{Transaction, TransferRequest},
+    rpc::ledger,
 };
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use serde_json::value::RawValue;
-use utoipa::ToSchema;
 
 use super::{
-    Operation,
-    answer::{Content, Success, mark_replay, present, shape},
-    operation::{
-        Source,
-        refusals::{CONFLICT, RULE, UNKNOWN},
-    },
+    Call,
+    operation::Source,
+    prelude::*,
+    reply::{Content, Success, mark_replay, present},
 };
-use crate::{Problem, Session, streaming};
+use crate::{Problem, streaming};
 
 const MAX_ID_CHARS: usize = 36;
 
 pub(super) fn operations() -> Vec<Operation> {
     let operations = [
-        Operation::write("pay_user", pay_user)
+        post("pay_user", "/pay_user", ADMIN_OR_USER)
+            .handled_by(pay_user)
             .summary("Pay a user")
             .describe(
                 "Ids are at most 36 characters. An identical repeat gets the same answer. Every \
@@ -39,51 +39,35 @@ pub(super) fn operations() -> Vec<Operation> {
                 r#"{"request_id": "7c9e6679-7425-40de-944b-e07fc1f90ae7", "sender_id": "1",
                     "recipient_id": "2", "amount": 12.5, "currency": "SGD", "message": "Lunch"}"#,
             )
-            .answers(Success::json::<Payment>(StatusCode::OK, "Paid, now or by an earlier try.")),
-        Operation::write("get_transactions", get_transactions)
+            .answers(Success::ok("Paid, now or by an earlier try.", Content::Shape("Payment"))),
+        post("get_transactions", "/get_transactions", ADMIN_OR_USER)
+            .handled_by(get_transactions)
             .summary("Get all of a user's payments")
             .describe("Those sent and received, without deposits. 404 when there are none.")
             .example(r#"{"user_id": "1"}"#)
-            .answers(Success {
-                status: StatusCode::OK,
-                meaning: "The payments, oldest first.",
-                content: Content::JsonArray(shape::<Payment>),
-            })
+            .answers(Success::ok("The payments, oldest first.", Content::ArrayOfShape("Payment")))
             .refuses(&[UNKNOWN]),
     ];
     operations.map(|operation| Operation { source: Source::LenientJson, ..operation }).into()
 }
 
-#[derive(Deserialize, ToSchema)]
-struct PaymentsRequest {
-    user_id: String,
-}
-
-/// A payment between two users. Its amounts are exact, so read them as decimals.
-#[derive(Serialize, ToSchema)]
+/// A payment between two users. openapi/shapes.json describes it.
+#[derive(Serialize)]
 struct Payment {
     request_id: String,
     transaction_id: String,
     sender_id: String,
     recipient_id: String,
-    /// What left the sender.
-    #[schema(value_type = f64, example = 12.5)]
     amount: Box<RawValue>,
     currency: String,
     message: String,
     created_at: String,
-    /// For a conversion: units of the target currency for one of the source currency. Its reversal
-    /// has the same rate.
     #[serde(skip_serializing_if = "Option::is_none")]
-    #[schema(value_type = Option<f64>, example = 0.68)]
     rate: Option<Box<RawValue>>,
-    /// For a conversion: what reached the recipient.
     #[serde(skip_serializing_if = "Option::is_none")]
-    #[schema(value_type = Option<f64>, example = 8.5)]
     target_amount: Option<Box<RawValue>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     target_currency: Option<String>,
-    /// For a reversal: the payment that it undoes.
     #[serde(skip_serializing_if = "Option::is_none")]
     reverses: Option<String>,
 }
@@ -117,21 +101,21 @@ fn invalid_if(statuses: &[StatusCode], problem: Problem) -> Problem {
     }
 }
 
-async fn pay_user(session: Session, transfer: TransferRequest) -> Result<Response, Problem> {
+async fn pay_user(call: Call, transfer: TransferRequest) -> Result<Response, Problem> {
     // The ledger takes longer ones, from Idempotency-Key.
     input::id("request_id", &transfer.request_id, MAX_ID_CHARS)?;
     // This route has always passed over fields that it does not name.
     let transfer = TransferRequest { pending: None, expires_in: None, ..transfer };
-    let receipt = session.transfer(transfer).await;
+    let receipt = call.session.transfer(transfer).await;
     let receipt = receipt.map_err(|problem| invalid_if(&[UNKNOWN, CONFLICT, RULE], problem))?;
     let payment = Payment::try_from(present(receipt.transaction)?)?;
     Ok(mark_replay(Json(payment).into_response(), receipt.replayed))
 }
 
-async fn get_transactions(session: Session, request: PaymentsRequest) -> Result<Response, Problem> {
+async fn get_transactions(call: Call, request: PaymentsRequest) -> Result<Response, Problem> {
     let id = input::id("user_id", &request.user_id, MAX_ID_CHARS)?.to_owned();
-    let lists = session.ledger().stream_payments(RecordId { id }).await;
-    let lists = lists.map_err(|status| invalid_if(&[RULE], status.into()))?.into_inner();
+    let lists = call.session.download(ledger::STREAM_PAYMENTS, RecordId { id }).await;
+    let lists = lists.map_err(|problem| invalid_if(&[RULE], problem))?;
     let mut pages = lists
         .try_filter(|list| ready(!list.data.is_empty()))
         .map(|list| list?.data.into_iter().map(Payment::try_from).collect::<Result<Vec<_>, _>>());

@@ -1,4 +1,4 @@
-//! Tells a visitor what went wrong, in place of a problem document or a bare status.
+//! Tells the person what went wrong, in place of a problem document or a bare status.
 
 use askama::Template;
 use axum::{
@@ -12,7 +12,7 @@ use http::{
 use platform::telemetry::trace;
 use serde::Deserialize;
 
-use super::{format, render, visit::Visit};
+use super::{context::Context, format, render};
 use crate::Problem;
 
 const MAX_PROBLEM_BYTES: usize = 64 << 10;
@@ -48,19 +48,19 @@ impl From<Problem> for Failure {
 #[derive(Template)]
 #[template(path = "failed.html")]
 struct FailedPage<'a> {
-    visit: &'a Visit,
+    context: &'a Context,
     headline: &'static str,
 }
 
 #[derive(Template)]
-#[template(path = "turned_away.html")]
-struct TurnedAwayPage {
+#[template(path = "failed_signed_out.html")]
+struct SignedOutPage {
     failure: Failure,
 }
 
 /// Rewrites an error that is not a page yet: a problem document, or the plain text with which axum
 /// refuses a query or a form. Its status and headers stay.
-pub async fn as_page(visit: Option<&Visit>, response: Response) -> Response {
+pub async fn as_page(context: Option<&Context>, response: Response) -> Response {
     #[derive(Deserialize)]
     struct Document {
         detail: String,
@@ -78,12 +78,12 @@ pub async fn as_page(visit: Option<&Visit>, response: Response) -> Response {
         Ok(document) => Failure::new(status, &document.detail),
         Err(_) => Failure::new(status, &String::from_utf8_lossy(&body)),
     };
-    let page = match visit {
-        Some(visit) => {
+    let page = match context {
+        Some(context) => {
             let headline = failure.headline();
-            render(status, FailedPage { visit: &visit.failed(failure), headline })
+            render(status, FailedPage { context: &context.failed(failure), headline })
         }
-        None => render(status, TurnedAwayPage { failure }),
+        None => render(status, SignedOutPage { failure }),
     };
     head.headers.remove(CONTENT_TYPE);
     head.headers.remove(CONTENT_LENGTH);

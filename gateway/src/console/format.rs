@@ -1,10 +1,10 @@
 //! Turns the wire's amounts, rates and dates into what a person reads. Digits are only regrouped,
 //! never computed with, and text that is not in the wire's form is shown as it is.
 
-use std::fmt::Display;
-
 use askama::{Template, filters::HtmlSafe};
 use jiff::{Timestamp, civil::Date};
+
+pub use crate::text::{counted, grouped as count};
 
 /// An amount with its currency, such as `£150,000.23`. As HTML it says how many decimals it shows,
 /// so that the style sheet can align a column on the decimal point.
@@ -72,25 +72,6 @@ pub fn is_zero(amount: &str) -> bool {
 /// Unlike `Money`, it takes sums that are too large for one amount.
 pub fn minor_units(amount: &str) -> Option<i128> {
     amount.replacen('.', "", 1).parse().ok()
-}
-
-/// `1,234,567`
-pub fn count(number: impl Display) -> String {
-    let digits = number.to_string();
-    let mut grouped = String::new();
-    for (index, digit) in digits.char_indices() {
-        if index > 0 && (digits.len() - index).is_multiple_of(3) {
-            grouped.push(',');
-        }
-        grouped.push(digit);
-    }
-    grouped
-}
-
-/// `1 order`, `1,200 orders`
-pub fn counted(number: impl Display, noun: &str) -> String {
-    let number = count(number);
-    format!("{number} {noun}{}", if number == "1" { "" } else { "s" })
 }
 
 /// `0.0095` as `0.95%`, with more decimals only where the rate has them.

@@ -19,25 +19,45 @@ use axum::{
 };
 use http::StatusCode;
 
-use super::Page;
+use super::{Page, routing};
 use crate::Problem;
+
+/// What a module of pages needs.
+mod prelude {
+    pub(super) use askama::Template;
+
+    pub(super) use super::{PAGE_ROWS, given, go_to};
+    pub(super) use crate::{
+        Problem,
+        console::{
+            Page,
+            context::Context,
+            form::{Form, Input},
+            format, link,
+            notice::Notice,
+            routing::{Route, get, post},
+        },
+    };
+}
 
 /// Rows in a page of a list.
 const PAGE_ROWS: Option<u32> = Some(50);
 
 pub(super) fn routes() -> Router {
-    Router::new()
-        .merge(accounts::routes())
-        .merge(bank_files::routes())
-        .merge(disbursements::routes())
-        .merge(forecast::routes())
-        .merge(imports::routes())
-        .merge(merchants::routes())
-        .merge(overview::routes())
-        .merge(reports::routes())
-        .merge(runs::routes())
-        .merge(search::routes())
-        .merge(verify::routes())
+    let sections = [
+        accounts::routes(),
+        bank_files::routes(),
+        disbursements::routes(),
+        forecast::routes(),
+        imports::routes(),
+        merchants::routes(),
+        overview::routes(),
+        reports::routes(),
+        runs::routes(),
+        search::routes(),
+        verify::routes(),
+    ];
+    routing::router(sections.into_iter().flatten().collect())
         .route("/console/{*rest}", any(no_such_page))
 }
 

@@ -1,4 +1,4 @@
-//! The menu, which holds only what the visitor may open.
+//! The menu, which holds only what the person may open.
 
 use platform::identity::Role;
 

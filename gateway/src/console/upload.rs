@@ -7,11 +7,11 @@ use proto::{
     imports::{Import, ImportOptions},
 };
 use serde::{Deserialize, Serialize};
-use tonic::Streaming;
 
 use super::pages::given;
 use crate::{
     Problem, Session,
+    streaming::Pieces,
     upload::{self, broken_off, check_size},
 };
 
@@ -90,7 +90,7 @@ pub async fn again(
     session: &Session,
     options: &Options,
     filename: Option<String>,
-    file: Streaming<Chunk>,
+    file: Pieces<Chunk>,
 ) -> Result<Import, Problem> {
     let limit = session.require("upload_import")?;
     upload::send(session, options.dry_run(filename), file.map_ok(|chunk| chunk.data), limit).await

@@ -28,14 +28,13 @@ impl<'a> Access<'a> {
         endpoint: Option<&'a Endpoint>,
         client: IpAddr,
     ) -> Self {
-        let (method, uri) = (request.method().clone(), request.uri().clone());
         Self {
             identity: None,
             status: None,
             client,
             endpoint,
-            method,
-            uri,
+            method: request.method().clone(),
+            uri: request.uri().clone(),
             started: Instant::now(),
         }
     }
@@ -52,7 +51,8 @@ impl<'a> Access<'a> {
 
 impl Drop for Access<'_> {
     fn drop(&mut self) {
-        let (took, status) = (self.started.elapsed(), self.status.as_ref());
+        let took = self.started.elapsed();
+        let status = self.status.as_ref();
         let operation = match (self.endpoint, self.status) {
             (Some(endpoint), _) => endpoint.operation.name,
             (None, Some(StatusCode::NOT_FOUND | StatusCode::METHOD_NOT_ALLOWED)) => "unknown",

@@ -9,7 +9,11 @@ use tokio::sync::{OwnedSemaphorePermit, mpsc};
 use tracing::Instrument;
 
 /// The server polls a body only when its client has room, so a task of its own keeps the time.
-pub(super) fn watch(body: Body, place: Option<OwnedSemaphorePermit>, patience: Duration) -> Body {
+pub(super) fn watch(
+    body: Body,
+    place: Option<OwnedSemaphorePermit>,
+    stall_timeout: Duration,
+) -> Body {
     let (sender, receiver) = mpsc::channel(1);
     let feed = async move {
         let _place = place;
@@ -17,7 +21,7 @@ pub(super) fn watch(body: Body, place: Option<OwnedSemaphorePermit>, patience: D
         let pieces = body.into_data_stream().map_ok(Some).chain(stream::iter([Ok(None)]));
         let mut pieces = std::pin::pin!(pieces.take_until(sender.closed()));
         while let Some(piece) = pieces.next().await {
-            if sender.send_timeout(piece, patience).await.is_err() {
+            if sender.send_timeout(piece, stall_timeout).await.is_err() {
                 break;
             }
         }

@@ -33,8 +33,8 @@ pub(super) struct Dispatcher {
     gateway: Arc<Gateway>,
     pages: Router,
     in_flight: Arc<Semaphore>,
-    /// With a client that stops sending or reading a body.
-    patience: Duration,
+    /// How long a client may stop sending or reading a body.
+    stall_timeout: Duration,
 }
 
 impl Dispatcher {
@@ -46,7 +46,12 @@ impl Dispatcher {
                 Problem::new(StatusCode::NOT_FOUND, "unknown_endpoint", detail)
             });
         let in_flight = Arc::new(Semaphore::new(settings.max_in_flight as usize));
-        Self { gateway, pages, in_flight, patience: Duration::from_secs(settings.stall_seconds) }
+        Self {
+            gateway,
+            pages,
+            in_flight,
+            stall_timeout: Duration::from_secs(settings.stall_seconds),
+        }
     }
 
     pub async fn serve(
@@ -59,7 +64,7 @@ impl Dispatcher {
         let span = trace::serve(endpoint.map_or("page", |it| &it.title), request.headers());
         let serve = async {
             let mut access = Access::begin(&request, endpoint, client.ip().to_canonical());
-            let request = request_body::watch(request, self.patience);
+            let request = request_body::watch(request, self.stall_timeout);
             let answer = self.answer(request, route, client, &mut access);
             let mut response = match AssertUnwindSafe(answer).catch_unwind().await {
                 Ok(answer) => answer.unwrap_or_else(Problem::into_response),
@@ -92,7 +97,7 @@ impl Dispatcher {
             return Ok(response);
         }
         // An answer that is streamed keeps its place until it ends.
-        Ok(response.map(|body| answer_body::watch(body, place, self.patience)))
+        Ok(response.map(|body| answer_body::watch(body, place, self.stall_timeout)))
     }
 
     fn take_place(&self) -> Result<OwnedSemaphorePermit, Problem> {
@@ -108,22 +113,19 @@ impl Dispatcher {
         access: &mut Access<'_>,
     ) -> Result<Response, Problem> {
         let operation = endpoint.operation;
-        let work = match &operation.handler {
-            Handler::Open(handler) => handler(self.gateway.clone()),
-            Handler::Guarded(handler) => {
-                let (head, body) = request.into_parts();
-                let presented = Presented::read(&head.headers)?;
-                let session =
-                    Session::open(&self.gateway, presented.credential, access.client).await?;
-                let identity = access.identity.insert(session.identity.clone());
-                presented.confirm(&identity.subject, identity.from_token)?;
-                if !endpoint.roles.contains(&identity.role) {
-                    return Err(session.forbidden());
-                }
-                handler(Call::new(session, endpoint, parameter, &head, body)?)
-            }
-        };
-        operation.finish(work).await
+        if let Handler::Open(handler) = &operation.handler {
+            return operation.finish(handler(self.gateway.clone())).await;
+        }
+        let (head, body) = request.into_parts();
+        let presented = Presented::read(&head.headers)?;
+        let session = Session::open(&self.gateway, presented.credential, access.client).await?;
+        let identity = access.identity.insert(session.identity.clone());
+        presented.confirm(&identity.subject, identity.from_token)?;
+        if !endpoint.roles.contains(&identity.role) {
+            return Err(session.forbidden());
+        }
+        let call = Call::new(session, endpoint, parameter, &head, body)?;
+        operation.finish(call.answer().boxed()).await
     }
 
     async fn page(&self, mut request: Request, client: SocketAddr) -> Response {

@@ -15,16 +15,17 @@ use tokio::time::{Sleep, sleep, timeout};
 
 const LINGER_FOR: Duration = Duration::from_secs(5);
 
-pub(super) fn watch(request: Request<Incoming>, patience: Duration) -> Request<Body> {
+pub(super) fn watch(request: Request<Incoming>, stall_timeout: Duration) -> Request<Body> {
     let sending = !request.headers().contains_key(EXPECT);
-    request.map(|body| Body::new(Watched { unread: Some(body), sending, patience, stall: None }))
+    request
+        .map(|body| Body::new(Watched { unread: Some(body), sending, stall_timeout, stall: None }))
 }
 
 struct Watched {
     unread: Option<Incoming>,
     /// False while the client waits for `100 Continue`, which the first read sends.
     sending: bool,
-    patience: Duration,
+    stall_timeout: Duration,
     stall: Option<Pin<Box<Sleep>>>,
 }
 
@@ -39,11 +40,11 @@ impl HttpBody for Watched {
         self.sending = true;
         let Some(body) = &mut self.unread else { return Poll::Ready(None) };
         let Poll::Ready(frame) = Pin::new(body).poll_frame(context) else {
-            let patience = self.patience;
-            let stall = self.stall.get_or_insert_with(|| Box::pin(sleep(patience)));
+            let stall_timeout = self.stall_timeout;
+            let stall = self.stall.get_or_insert_with(|| Box::pin(sleep(stall_timeout)));
             ready!(stall.as_mut().poll(context));
             self.unread = None;
-            let cause = format!("nothing came for {} s", patience.as_secs());
+            let cause = format!("nothing came for {} s", stall_timeout.as_secs());
             return Poll::Ready(Some(Err(cause.into())));
         };
         self.stall = None;

@@ -1,6 +1,7 @@
 //! How the console writes figures and lays out the forecast.
 
 use gateway::console::{
+    form::typed,
     format,
     grid::{MAX_CELLS, grids},
 };
@@ -38,6 +39,29 @@ fn rates_are_exact_percentages() {
     ] {
         assert_eq!(format::percent(rate), text);
     }
+}
+
+#[test]
+fn a_form_reads_amounts_as_people_type_them_and_guesses_nothing() {
+    let read = |text, currency: &str| typed::amount("amount", text, currency.parse().ok()).ok();
+    for (text, amount) in [
+        ("29,50", "29.50"),
+        ("-29.5", "-29.5"),
+        ("1.234,50", "1234.50"),
+        ("1,234.50", "1234.50"),
+        ("1 234,5", "1234.5"),
+        ("1,234,567", "1234567"),
+        ("1234.500", "1234.500"),
+        ("7", "7"),
+    ] {
+        assert_eq!(read(text, "EUR").as_deref(), Some(amount), "{text}");
+    }
+    for text in ["1.000", "1,000", "1,2,3", "12,34.50", "1.234,567.890", "0,123.50"] {
+        assert_eq!(read(text, "EUR"), None, "{text}");
+    }
+    assert_eq!(read("15.000", "KWD").as_deref(), Some("15.000"));
+    assert_eq!(typed::percentage("rate", "2,49 %").unwrap(), "0.0249");
+    assert!(typed::percentage("rate", "some").is_err());
 }
 
 fn row(day: &str, id: &str, name: &str, amount: &str, currency: &str) -> ForecastRow {

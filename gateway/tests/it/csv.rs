@@ -1,12 +1,13 @@
 use gateway::csv::Sheet;
-use proto::{disbursement::PaidOrder, imports::RowProblem};
+use proto::{disbursement::PaidOrder, imports::RowProblem, schema::Described};
+use serde_json::json;
 
 #[test]
 fn an_empty_list_has_its_header_and_later_pages_do_not() {
-    let mut sheet = Sheet::of::<PaidOrder>(&["rate"]);
-    assert_eq!(sheet.write::<PaidOrder>(&[]).unwrap(), "id,amount,fee,created_at\n");
+    let mut sheet = Sheet::of(PaidOrder::schema(), &["rate"]);
+    assert_eq!(sheet.write(&[]).unwrap(), "id,amount,fee,created_at\n");
     let order = PaidOrder { id: "007".into(), amount: "-1.50".into(), ..Default::default() };
-    assert_eq!(sheet.write(&[order]).unwrap(), "007,-1.50,,\n");
+    assert_eq!(sheet.write(&[json!(order)]).unwrap(), "007,-1.50,,\n");
 }
 
 #[test]
@@ -18,7 +19,7 @@ fn cells_stay_text() {
         row: "a,\"b\"\nc".into(),
     };
     assert_eq!(
-        Sheet::of::<RowProblem>(&[]).write(&[row]).unwrap(),
+        Sheet::of(RowProblem::schema(), &[]).write(&[json!(row)]).unwrap(),
         "line,code,detail,row\n2,'=1+1,'@SUM(A1),\"a,\"\"b\"\"\nc\"\n"
     );
 }

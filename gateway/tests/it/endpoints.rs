@@ -1,7 +1,4 @@
-use gateway::{
-    api,
-    endpoints::{DEFAULT, Endpoints},
-};
+use gateway::{api, endpoints::Endpoints};
 use http::Method;
 use platform::identity::Role;
 
@@ -22,7 +19,7 @@ body_limit = "2 KiB"
 
 #[test]
 fn the_built_in_file_publishes_every_operation_once() {
-    let endpoints = Endpoints::parse(DEFAULT).unwrap();
+    let endpoints = Endpoints::built_in().unwrap();
     for operation in api::operations() {
         let count = endpoints.iter().filter(|it| it.operation.name == operation.name).count();
         assert_eq!(count, 1, "{}", operation.name);
@@ -31,7 +28,7 @@ fn the_built_in_file_publishes_every_operation_once() {
 
 #[test]
 fn a_request_finds_its_endpoint_by_method_and_path() {
-    let endpoints = Endpoints::parse(DEFAULT).unwrap();
+    let endpoints = Endpoints::built_in().unwrap();
     let find = |method, path| {
         endpoints.find(&method, path).map(|(endpoint, value)| (endpoint.operation.name, value))
     };
@@ -47,10 +44,12 @@ fn a_request_finds_its_endpoint_by_method_and_path() {
 #[test]
 fn roles_and_limits_are_those_of_the_file() {
     let endpoints = Endpoints::parse(FILE).unwrap();
-    assert_eq!(endpoints.permitting(Role::Operator, "deposit").unwrap().body_limit, 2048);
-    assert_eq!(endpoints.permitting(Role::Admin, "get_account").unwrap().body_limit, 1 << 20);
-    assert!(endpoints.permitting(Role::Admin, "deposit").is_none());
-    assert!(endpoints.permitting(Role::Admin, "withdraw").is_none());
+    assert_eq!(endpoints.console_limit(Role::Operator, "deposit"), Some(2048));
+    assert_eq!(endpoints.console_limit(Role::Admin, "get_account"), Some(1 << 20));
+    assert_eq!(endpoints.console_limit(Role::Admin, "deposit"), None);
+    assert_eq!(endpoints.console_limit(Role::Admin, "withdraw"), None);
+    let left_out = endpoints.left_out();
+    assert!(left_out.contains(&"withdraw") && !left_out.contains(&"deposit"));
 }
 
 #[test]

@@ -1,17 +1,34 @@
-use gateway::{Problem, api::input::Fields};
+use gateway::{
+    Problem,
+    api::input::{Input, Sources},
+};
+use prost::Message;
 use proto::{
     disbursement::{CreatePlanRequest, StartRunRequest, UpdateMerchantRequest},
     payment::{FundsRequest, PutRatesRequest},
+    schema::Described,
 };
-use serde::de::DeserializeOwned;
 
-fn read<Message: DeserializeOwned>(json: &str) -> Result<Message, Problem> {
-    Fields::gather(&[], &[], json.as_bytes(), true)?.read()
+fn read_from<T: Message + Default + Described>(sources: Sources) -> Result<T, Problem> {
+    let input = Input::read(T::schema(), &Sources { strict: true, ..sources })?;
+    Ok(T::decode(input.message.as_slice()).unwrap())
+}
+
+fn read<T: Message + Default + Described>(json: &str) -> Result<T, Problem> {
+    read_from(Sources { json: json.as_bytes(), ..Default::default() })
 }
 
 fn deposit(json: &str) -> Result<FundsRequest, Problem> {
     let bound = [("account_id", "7".to_owned()), ("request_id", "first".to_owned())];
-    Fields::gather(&bound, &[], json.as_bytes(), true)?.read()
+    read_from(Sources { bound: &bound, json: json.as_bytes(), ..Default::default() })
+}
+
+#[test]
+fn a_query_gives_a_map_entry_by_entry() {
+    let query = [("base", "EUR"), ("rates.USD", "1.1"), ("rates.JPY", "186")];
+    let query = query.map(|(name, value)| (name.to_owned(), value.to_owned()));
+    let put: PutRatesRequest = read_from(Sources { query: &query, ..Default::default() }).unwrap();
+    assert_eq!([&put.rates["USD"], &put.rates["JPY"]], ["1.1", "186"]);
 }
 
 #[test]
@@ -67,8 +84,10 @@ fn a_refusal_names_the_field() {
 fn a_dry_run_is_never_mistaken_for_a_real_one() {
     let run = |name: &str, value: &str| {
         let query = [(name.to_owned(), value.to_owned())];
-        let fields = Fields::gather(&[], &query, br#"{"through": "2024-05-31"}"#, true).unwrap();
-        fields.read::<StartRunRequest>().map(|run| run.dry_run).map_err(|problem| problem.code)
+        let json = br#"{"through": "2024-05-31"}"#;
+        read_from::<StartRunRequest>(Sources { query: &query, json, ..Default::default() })
+            .map(|run| run.dry_run)
+            .map_err(|problem| problem.code)
     };
     assert_eq!(run("dry_run", "True"), Ok(Some(true)));
     assert_eq!(run("dry_run", ""), Err("invalid_field".into()));

@@ -7,3 +7,4 @@ mod input;
 mod openapi;
 mod server;
 mod upload;
+mod wire;

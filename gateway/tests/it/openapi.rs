@@ -1,7 +1,4 @@
-use gateway::{
-    api::openapi::document,
-    endpoints::{DEFAULT, Endpoints},
-};
+use gateway::{api::openapi::document, endpoints::Endpoints};
 use serde_json::{Value, json};
 
 fn operations(document: &Value) -> impl Iterator<Item = &Value> {
@@ -11,7 +8,7 @@ fn operations(document: &Value) -> impl Iterator<Item = &Value> {
 
 #[test]
 fn every_endpoint_is_described_and_every_reference_resolves() {
-    let endpoints = Endpoints::parse(DEFAULT).unwrap();
+    let endpoints = Endpoints::built_in().unwrap();
     let document = document(&endpoints);
     assert_eq!(operations(&document).count(), endpoints.iter().count());
     for operation in operations(&document) {
@@ -27,7 +24,7 @@ fn every_endpoint_is_described_and_every_reference_resolves() {
 
 #[test]
 fn every_body_has_an_example_that_fits_it() {
-    let document = document(&Endpoints::parse(DEFAULT).unwrap());
+    let document = document(&Endpoints::built_in().unwrap());
     let bodies = operations(&document).filter_map(|it| {
         Some((&it["operationId"], it["requestBody"]["content"].get("application/json")?))
     });

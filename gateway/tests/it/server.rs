@@ -149,3 +149,14 @@ async fn it_serves_https_when_given_a_certificate() {
     let answer = client.get(format!("https://{}/healthz", gateway.address)).send().await;
     assert_eq!(answer.unwrap().status(), 200);
 }
+
+#[tokio::test]
+async fn start_up_names_the_operations_that_an_endpoints_file_leaves_out() {
+    let whole = gateway::endpoints::built_in_file();
+    let kept: Vec<_> = whole.lines().filter(|line| !line.contains("\"withdraw\"")).collect();
+    let file = tempfile::NamedTempFile::new().unwrap();
+    fs::write(&file, kept.join("\n")).unwrap();
+    let gateway = Alone::start(&[("REMIT_ENDPOINTS", file.path().to_str().unwrap())]).await;
+    assert!(gateway.log().contains(r#""operations":"withdraw""#), "{}", gateway.log());
+    assert!(!Alone::start(&[]).await.log().contains("leaves out"));
+}

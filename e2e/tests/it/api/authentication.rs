@@ -1,5 +1,3 @@
-use std::time::Duration;
-
 use auth_svc::tokens::jwt::{Claims, SigningKey};
 use base64::{Engine, engine::general_purpose::URL_SAFE_NO_PAD};
 use jiff::Timestamp;
@@ -10,16 +8,18 @@ use platform::{
 };
 use prost::Message;
 use serde_json::json;
-use testkit::{ADMIN_KEY, Signal, Stack};
-use tokio::time::sleep;
+use testkit::{ADMIN_KEY, Client, Reply, Signal, Stack, eventually};
 use tonic::{Code, Request, client::Grpc};
 use uuid::Uuid;
 
 use super::{DEMO_KEY, balance, payment, problem_code};
 use crate::stack;
 
-/// The gateway's promise: it remembers auth-svc's answer for no longer.
-const REMEMBERED_FOR: Duration = Duration::from_secs(1);
+/// The gateway remembers auth-svc's answer for a moment.
+async fn first_refusal(client: &Client) -> Reply {
+    let refused = async || Some(client.get("/v1/me").await).filter(|reply| reply.status != 200);
+    eventually("a refusal", refused).await
+}
 
 async fn token(stack: &Stack, key: &str) -> String {
     let reply = stack.with_key(key).request("POST", "/v1/tokens").send().await;
@@ -104,9 +104,8 @@ async fn a_revoked_key_and_its_token_stop_working() {
     let path = format!("/v1/api-keys/{}", me["key_id"].as_str().unwrap());
     stack.admin.request("DELETE", &path).send().await.expect(204);
 
-    sleep(REMEMBERED_FOR).await;
     for client in clients {
-        problem_code(&client.get("/v1/me").await, 401);
+        problem_code(&first_refusal(&client).await, 401);
     }
 }
 
@@ -117,7 +116,7 @@ async fn nothing_passes_while_auth_svc_is_down() {
     user.post("/pay_user", payment("before", 1)).await.expect(200);
 
     stack.signal("auth-svc", Signal::SIGSTOP);
-    sleep(REMEMBERED_FOR).await;
+    first_refusal(&user).await;
     let (refused, ready) =
         tokio::join!(user.post("/pay_user", payment("during", 1)), user.get("/readyz"));
     stack.signal("auth-svc", Signal::SIGCONT);

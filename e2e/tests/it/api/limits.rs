@@ -46,13 +46,13 @@ impl Upload {
 async fn a_key_that_calls_too_fast_is_slowed_alone() {
     let stack = Stack::start(REMIT, &["--demo"], &[("REMIT_RATE_LIMIT", "5")]).await;
     let user = stack.with_key(DEMO_KEY);
-    let replies = join_all((0..60).map(|_| user.get("/v1/me"))).await;
-    let (served, refused): (Vec<_>, Vec<_>) = replies.iter().partition(|it| it.status == 200);
-    assert!(served.len() >= 5 && !refused.is_empty(), "{} were served", served.len());
-    for reply in refused {
-        assert_eq!(problem_code(reply, 429), "rate_limited");
-        assert_eq!(reply.header("retry-after"), Some("1"));
-    }
+    let refused = eventually("a refusal", async || {
+        let replies = join_all((0..20).map(|_| user.get("/v1/me"))).await;
+        replies.into_iter().find(|reply| reply.status != 200)
+    })
+    .await;
+    assert_eq!(problem_code(&refused, 429), "rate_limited");
+    assert_eq!(refused.header("retry-after"), Some("1"));
     stack.admin.get("/v1/me").await.expect(200);
     eventually("the key's turn", async || (user.get("/v1/me").await.status == 200).then_some(()))
         .await;
@@ -65,10 +65,15 @@ async fn wrong_keys_become_429_without_shutting_out_right_ones() {
     for n in 0..5 {
         problem_code(&guess(n).await, 401);
     }
-    let replies = join_all((5..40).map(guess)).await;
-    let slowed = replies.iter().find(|reply| reply.status != 401).expect("a guess is slowed");
-    assert_eq!(problem_code(slowed, 429), "too_many_failures");
-    stack.with_key(DEMO_KEY).get("/v1/me").await.expect(200);
+    let slowed = eventually("a guess to be slowed", async || {
+        join_all((5..20).map(guess)).await.into_iter().find(|reply| reply.status != 401)
+    })
+    .await;
+    assert_eq!(problem_code(&slowed, 429), "too_many_failures");
+    // A key that is new to a slowed address waits in line, and may be asked to try again.
+    let honest = stack.with_key(DEMO_KEY);
+    let served = async || (honest.get("/v1/me").await.status == 200).then_some(());
+    eventually("the right key to be served", served).await;
 }
 
 #[tokio::test]

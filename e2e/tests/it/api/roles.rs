@@ -1,34 +1,27 @@
-//! Every published route against every role. A new route is expected to be the admin's alone.
+//! Every published route against every role: the services must agree with the declared roles.
 
-use gateway::endpoints::DEFAULT;
+use gateway::endpoints::built_in_file;
 use serde_json::Value;
 use testkit::{Client, Reply, Stack};
 
 use super::{problem_code, stack_with_endpoints};
 use crate::stack;
 
-const OPEN: &str = "check_health check_readiness get_jwks";
-const ANY_KEY: &str = "get_me issue_token";
-const USER: &str = "pay_user get_transactions get_account list_transactions transfer \
-    transfer_batch get_rates create_quote pay_quote";
-const MERCHANT: &str = "list_merchants get_merchant get_order list_disbursements get_disbursement \
-    list_disbursement_orders get_statement list_monthly_fees";
-const OPERATOR: &str = "upload_import list_imports get_import list_import_errors \
-    list_import_warnings download_import confirm_import get_forecast create_merchant \
-    update_merchant list_plans create_order create_refund start_run list_runs get_run \
-    get_yearly_report get_monthly_report get_merchant_report get_overview create_bank_file \
-    list_bank_files get_bank_file download_bank_file mark_bank_file_paid return_disbursement verify";
-
-fn among(lists: &[&str], operation: &str) -> bool {
-    lists.iter().flat_map(|list| list.split(' ')).any(|name| name == operation)
+fn is_open(operation: &str) -> bool {
+    gateway::api::operation(operation).unwrap().is_open()
 }
 
 fn may(role: &str, operation: &str) -> bool {
-    match role {
-        "admin" => true,
-        "operator" => among(&[OPEN, ANY_KEY, MERCHANT, OPERATOR], operation),
-        "merchant" => among(&[OPEN, ANY_KEY, MERCHANT], operation),
-        _ => among(&[OPEN, ANY_KEY, USER], operation),
+    let declared = gateway::api::operation(operation).unwrap().roles;
+    is_open(operation) || declared.iter().any(|declared| declared.as_str() == role)
+}
+
+fn example_for(part_of_path: &str) -> &str {
+    match part_of_path {
+        "{kind_or_id}" => "orders",
+        "{reference}" => "corner_books",
+        parameter if parameter.starts_with('{') => "1",
+        plain => plain,
     }
 }
 
@@ -45,13 +38,13 @@ impl Route {
         let document = stack.anonymous().get("/openapi.json").await.expect(200);
         let mut routes = Vec::new();
         for (path, methods) in document["paths"].as_object().unwrap() {
-            let path = path.replace("{kind_or_id}", "orders").replace("{id}", "1");
+            let path = path.split('/').map(example_for).collect::<Vec<_>>().join("/");
             for (method, operation) in methods.as_object().unwrap() {
                 let example = operation.pointer("/requestBody/content/application~1json/example");
                 routes.push(Self {
                     name: operation["operationId"].as_str().unwrap().to_owned(),
                     method: method.to_uppercase(),
-                    path: path.replace("{reference}", "corner_books"),
+                    path: path.clone(),
                     body: example.map(Value::to_string).unwrap_or_default().replace("alice", "1"),
                 });
             }
@@ -94,7 +87,7 @@ async fn every_route_serves_its_roles_and_no_other() {
     for route in Route::all(&stack).await {
         for client in [stack.anonymous(), stack.with_key("not-a-key")] {
             let reply = route.call(&client).await;
-            match among(&[OPEN], &route.name) {
+            match is_open(&route.name) {
                 true => assert_eq!(reply.status, 200, "{}", route.name),
                 false => drop(problem_code(&reply, 401)),
             }
@@ -110,13 +103,13 @@ async fn the_services_refuse_a_role_even_if_the_endpoints_file_lets_it_in() {
         }
         None => line.to_owned(),
     };
-    let endpoints = DEFAULT.lines().map(everyone).collect::<Vec<_>>().join("\n");
+    let endpoints = built_in_file().lines().map(everyone).collect::<Vec<_>>().join("\n");
     check_every_role(&stack_with_endpoints(&endpoints).await).await;
 }
 
 #[tokio::test]
 async fn the_endpoints_file_moves_removes_narrows_and_limits() {
-    let endpoints = DEFAULT
+    let endpoints = built_in_file()
         .replace("\"/v1/accounts/{id}\"", "\"/balances/{id}/now\"")
         .replace("{ method = \"POST\", path = \"/pay_user\"", "#")
         .replace(r#""get_rates", roles = ["admin", "user"]"#, r#""get_rates", roles = ["admin"]"#)

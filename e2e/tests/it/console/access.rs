@@ -130,7 +130,8 @@ async fn each_role_opens_only_its_own_pages() {
 #[tokio::test]
 async fn an_operation_that_the_endpoints_file_removes_is_not_offered() {
     let removed = ["\"get_forecast\"", "\"start_run\""];
-    let lines = gateway::endpoints::DEFAULT.lines();
+    let built_in = gateway::endpoints::built_in_file();
+    let lines = built_in.lines();
     let kept: Vec<_> = lines.filter(|line| !removed.iter().any(|it| line.contains(it))).collect();
     let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&file, kept.join("\n")).unwrap();

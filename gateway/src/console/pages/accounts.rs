@@ -1,29 +1,20 @@
 //! The ledger's accounts, each with its balance and history.
 
-use askama::Template;
-use axum::{
-    Router,
-    extract::{Path, Query},
-    routing::get,
-};
-use platform::page::MAX_LIMIT;
 use proto::{
     common::PageRequest,
     payment::{Account, AccountList, GetAccountRequest, ListHistoryRequest, TransactionList},
+    rpc::ledger,
 };
 use serde::Deserialize;
 
-use super::{PAGE_ROWS, given, go_to};
-use crate::{
-    console::{Page, format, link, visit::Visit},
-    csv, streaming,
-};
+use super::prelude::*;
 
-pub fn routes() -> Router {
-    Router::new()
-        .route("/console/accounts", get(list))
-        .route("/console/accounts/{id}", get(open))
-        .route("/console/accounts/{id}/history.csv", get(download))
+pub fn routes() -> Vec<Route> {
+    vec![
+        get("/console/accounts", list),
+        get("/console/accounts/{id}", open),
+        get("/console/accounts/{id}/history.csv", download),
+    ]
 }
 
 #[derive(Default, Deserialize)]
@@ -35,18 +26,18 @@ struct Lookup {
 #[derive(Template)]
 #[template(path = "accounts.html")]
 struct ListPage<'a> {
-    visit: &'a Visit,
+    context: &'a Context,
     accounts: AccountList,
 }
 
-async fn list(visit: Visit, Query(lookup): Query<Lookup>) -> Page {
+async fn list(context: Context) -> Page {
+    let lookup: Lookup = context.query()?;
     if let Some(id) = given(&lookup.id) {
         return go_to(&link::account(&id));
     }
-    let mut client = visit.permit("list_accounts").await?.ledger();
-    let page = PageRequest { limit: PAGE_ROWS, cursor: visit.cursor() };
-    let accounts = visit.listing(client.list_accounts(page).await)?;
-    visit.show(ListPage { visit: &visit, accounts })
+    let page = PageRequest { limit: PAGE_ROWS, cursor: context.cursor() };
+    let accounts = context.listing(context.call(ledger::LIST_ACCOUNTS, page).await)?;
+    context.show(ListPage { context: &context, accounts })
 }
 
 #[derive(Default, Deserialize)]
@@ -74,7 +65,7 @@ impl Filter {
 #[derive(Template)]
 #[template(path = "account.html")]
 struct AccountPage<'a> {
-    visit: &'a Visit,
+    context: &'a Context,
     filter: Filter,
     account: Account,
     history: TransactionList,
@@ -82,31 +73,24 @@ struct AccountPage<'a> {
 
 impl AccountPage<'_> {
     fn csv(&self) -> String {
-        self.visit.same_query_at(&format!("{}/history.csv", link::account(&self.account.id)))
+        self.context.same_query_at(&format!("{}/history.csv", link::account(&self.account.id)))
     }
 }
 
-async fn open(visit: Visit, Path(id): Path<String>, Query(filter): Query<Filter>) -> Page {
-    let mut client = visit.permit("get_account").await?.ledger();
-    let request = GetAccountRequest { id, currency: given(&filter.currency), as_of: None };
-    let account = client.get_account(request).await?.into_inner();
+async fn open(context: Context) -> Page {
+    let filter: Filter = context.query()?;
+    let request = GetAccountRequest { id: context.id(), currency: given(&filter.currency), as_of: None };
+    let account = context.call(ledger::GET_ACCOUNT, request).await?;
     let mut history = TransactionList::default();
-    if visit.may("list_transactions") {
-        let request = filter.request(&account.id, PAGE_ROWS, visit.cursor());
-        history = visit.listing(client.list_history(request).await)?;
+    if context.may("list_transactions") {
+        let request = filter.request(&account.id, PAGE_ROWS, context.cursor());
+        history = context.listing(context.call(ledger::LIST_HISTORY, request).await)?;
     }
-    visit.show(AccountPage { visit: &visit, filter, account, history })
+    context.show(AccountPage { context: &context, filter, account, history })
 }
 
-async fn download(visit: Visit, Path(id): Path<String>, Query(filter): Query<Filter>) -> Page {
-    let name = format!("account-{id}.csv");
-    let pages =
-        streaming::pages(visit.permit("list_transactions").await?, move |session, cursor| {
-            let request = filter.request(&id, Some(MAX_LIMIT), cursor);
-            async move {
-                let page = session.ledger().list_history(request).await?.into_inner();
-                Ok((page.data, page.next_cursor))
-            }
-        });
-    csv::download(&name, pages).await
+async fn download(context: Context) -> Page {
+    let filter: Filter = context.query()?;
+    let name = format!("account-{}.csv", context.id());
+    context.csv(&name, ledger::LIST_HISTORY, filter.request(&context.id(), None, None)).await
 }

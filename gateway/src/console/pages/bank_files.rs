@@ -1,35 +1,27 @@
 //! Previewing, making, downloading and settling bank files.
 
-use askama::Template;
-use axum::{
-    Form, Router,
-    extract::Path,
-    routing::{get, post},
-};
 use proto::{
-    common::RecordId,
     disbursement::{
         BankFile, BankFileList, CancelBankFileRequest, CreateBankFileRequest, ListBankFilesRequest,
     },
+    rpc::bank_files,
 };
 use serde::Deserialize;
 use uuid::Uuid;
 
-use super::{PAGE_ROWS, given, go_to};
-use crate::{
-    Problem,
-    console::{Page, format, link, notice::Notice, visit::Visit},
-    streaming,
-};
+use super::prelude::*;
+use crate::streaming;
 
-pub fn routes() -> Router {
-    Router::new()
-        .route("/console/bank-files", get(list).post(make))
-        .route("/console/bank-files/preview", post(preview))
-        .route("/console/bank-files/{id}", get(open))
-        .route("/console/bank-files/{id}/xml", get(xml))
-        .route("/console/bank-files/{id}/paid", post(mark_paid))
-        .route("/console/bank-files/{id}/cancel", post(cancel))
+pub fn routes() -> Vec<Route> {
+    vec![
+        get("/console/bank-files", list),
+        post("/console/bank-files", make),
+        post("/console/bank-files/preview", preview),
+        get("/console/bank-files/{id}", open),
+        get("/console/bank-files/{id}/xml", xml),
+        post("/console/bank-files/{id}/paid", mark_paid),
+        post("/console/bank-files/{id}/cancel", cancel),
+    ]
 }
 
 #[derive(Default, Deserialize)]
@@ -48,44 +40,45 @@ struct FileForm {
 #[derive(Template)]
 #[template(path = "bank_files.html")]
 struct FilesPage<'a> {
-    visit: &'a Visit,
+    context: &'a Context,
     form: FileForm,
     preview: Option<BankFile>,
     files: BankFileList,
 }
 
-async fn list(visit: Visit) -> Page {
-    let files = latest(&visit).await?;
+async fn list(context: Context) -> Page {
+    let files = latest(&context).await?;
     let form = files.data.first().map_or_else(FileForm::default, |last| FileForm {
         debtor_name: last.debtor_name.clone(),
         debtor_iban: last.debtor_iban.clone(),
         debtor_bic: last.debtor_bic().into(),
         ..FileForm::default()
     });
-    visit.show(FilesPage { visit: &visit, form, preview: None, files })
+    context.show(FilesPage { context: &context, form, preview: None, files })
 }
 
-async fn preview(visit: Visit, Form(form): Form<FileForm>) -> Page {
-    let preview = create(&visit, &form, true).await?;
+async fn preview(context: Context) -> Page {
+    let form: FileForm = context.form()?;
+    let preview = create(&context, &form, true).await?;
     let form = FileForm { request_id: Uuid::new_v4().to_string(), ..form };
-    let files = latest(&visit).await?;
-    visit.show(FilesPage { visit: &visit, form, preview, files })
+    let files = latest(&context).await?;
+    context.show(FilesPage { context: &context, form, preview, files })
 }
 
-async fn make(visit: Visit, Form(form): Form<FileForm>) -> Page {
-    if let Some(file) = create(&visit, &form, false).await? {
+async fn make(context: Context) -> Page {
+    let form: FileForm = context.form()?;
+    if let Some(file) = create(&context, &form, false).await? {
         return go_to(&link::bank_file(file.id()));
     }
-    let files = latest(&visit).await?;
-    visit.show(FilesPage { visit: &visit, form, preview: None, files })
+    let files = latest(&context).await?;
+    context.show(FilesPage { context: &context, form, preview: None, files })
 }
 
 async fn create(
-    visit: &Visit,
+    context: &Context,
     form: &FileForm,
     dry_run: bool,
 ) -> Result<Option<BankFile>, Problem> {
-    let mut client = visit.permit("create_bank_file").await?.bank_files();
     let request = CreateBankFileRequest {
         request_id: form.request_id.clone(),
         from: form.from.clone(),
@@ -96,41 +89,43 @@ async fn create(
         execution_date: given(&form.execution_date),
         dry_run: Some(dry_run),
     };
-    Ok(visit.attempt(client.create_bank_file(request).await).and_then(|receipt| receipt.file))
+    Ok(context
+        .attempt(context.call(bank_files::CREATE_BANK_FILE, request).await)
+        .and_then(|receipt| receipt.file))
 }
 
-async fn latest(visit: &Visit) -> Result<BankFileList, Problem> {
-    let mut client = visit.permit("list_bank_files").await?.bank_files();
-    let request =
-        ListBankFilesRequest { limit: PAGE_ROWS, cursor: visit.cursor(), newest_first: Some(true) };
-    visit.listing(client.list_bank_files(request).await)
+async fn latest(context: &Context) -> Result<BankFileList, Problem> {
+    let request = ListBankFilesRequest {
+        limit: PAGE_ROWS,
+        cursor: context.cursor(),
+        newest_first: Some(true),
+    };
+    context.listing(context.call(bank_files::LIST_BANK_FILES, request).await)
 }
 
 #[derive(Template)]
 #[template(path = "bank_file.html")]
 struct FilePage<'a> {
-    visit: &'a Visit,
+    context: &'a Context,
     file: BankFile,
 }
 
-async fn open(visit: Visit, Path(id): Path<String>) -> Page {
-    let mut client = visit.permit("get_bank_file").await?.bank_files();
-    let file = client.get_bank_file(RecordId { id }).await?.into_inner();
-    visit.show(FilePage { visit: &visit, file })
+async fn open(context: Context) -> Page {
+    let file = context.call(bank_files::GET_BANK_FILE, context.record_id()).await?;
+    context.show(FilePage { context: &context, file })
 }
 
-async fn xml(visit: Visit, Path(id): Path<String>) -> Page {
-    let mut client = visit.permit("download_bank_file").await?.bank_files();
-    let name = format!("bank-file-{id}.xml");
-    streaming::file(&name, "application/xml", client.download_bank_file(RecordId { id }).await?)
-        .await
+async fn xml(context: Context) -> Page {
+    let name = format!("bank-file-{}.xml", context.id());
+    let file = context.download(bank_files::DOWNLOAD_BANK_FILE, context.record_id()).await?;
+    streaming::file(&name, "application/xml", file).await
 }
 
-async fn mark_paid(visit: Visit, Path(id): Path<String>) -> Page {
-    let mut client = visit.permit("mark_bank_file_paid").await?.bank_files();
-    match visit.attempt(client.mark_bank_file_paid(RecordId { id: id.clone() }).await) {
-        Some(_) => go_to(&Notice::MarkedPaid.at(&link::bank_file(&id))),
-        None => open(visit, Path(id)).await,
+async fn mark_paid(context: Context) -> Page {
+    match context.attempt(context.call(bank_files::MARK_BANK_FILE_PAID, context.record_id()).await)
+    {
+        Some(_) => go_to(&Notice::MarkedPaid.at(&link::bank_file(&context.id()))),
+        None => open(context).await,
     }
 }
 
@@ -139,11 +134,11 @@ struct Cancellation {
     confirm: Option<bool>,
 }
 
-async fn cancel(visit: Visit, Path(id): Path<String>, Form(form): Form<Cancellation>) -> Page {
-    let mut client = visit.permit("cancel_bank_file").await?.bank_files();
-    let request = CancelBankFileRequest { id: id.clone(), confirm: form.confirm };
-    match visit.attempt(client.cancel_bank_file(request).await) {
-        Some(_) => go_to(&Notice::Cancelled.at(&link::bank_file(&id))),
-        None => open(visit, Path(id)).await,
+async fn cancel(context: Context) -> Page {
+    let form: Cancellation = context.form()?;
+    let request = CancelBankFileRequest { id: context.id(), confirm: form.confirm };
+    match context.attempt(context.call(bank_files::CANCEL_BANK_FILE, request).await) {
+        Some(_) => go_to(&Notice::Cancelled.at(&link::bank_file(&context.id()))),
+        None => open(context).await,
     }
 }

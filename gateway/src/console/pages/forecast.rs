@@ -1,26 +1,16 @@
 //! What is due to be collected each day.
 
-use askama::Template;
-use axum::{Router, extract::Query, routing::get};
-use proto::imports::ForecastRequest;
+use proto::{imports::ForecastRequest, rpc::collections};
 use serde::Deserialize;
 
-use super::given;
-use crate::{
-    Problem,
-    console::{
-        Page, format,
-        grid::{Grid, grids},
-        unreadable,
-        visit::Visit,
-    },
-    csv,
+use super::prelude::*;
+use crate::console::{
+    grid::{Grid, grids},
+    unreadable,
 };
 
-pub fn routes() -> Router {
-    Router::new()
-        .route("/console/forecast", get(show))
-        .route("/console/forecast.csv", get(download))
+pub fn routes() -> Vec<Route> {
+    vec![get("/console/forecast", show), get("/console/forecast.csv", download)]
 }
 
 #[derive(Deserialize)]
@@ -57,25 +47,25 @@ impl Filter {
 #[derive(Template)]
 #[template(path = "forecast.html")]
 struct ForecastPage<'a> {
-    visit: &'a Visit,
+    context: &'a Context,
     filter: Filter,
     zones: Vec<String>,
     grids: Vec<Grid>,
 }
 
-async fn show(visit: Visit, Query(filter): Query<Filter>) -> Page {
-    let mut client = visit.permit("get_forecast").await?.collections();
-    let forecast = visit.listing(client.get_forecast(filter.request()).await)?;
+async fn show(context: Context) -> Page {
+    let filter: Filter = context.query()?;
+    let forecast =
+        context.listing(context.call(collections::GET_FORECAST, filter.request()).await)?;
     let page = tokio::task::spawn_blocking(move || {
         let grids = grids(forecast.data).ok_or_else(unreadable)?;
         let zones = jiff::tz::db().available().map(|zone| zone.to_string()).collect();
-        visit.show(ForecastPage { visit: &visit, filter, zones, grids })
+        context.show(ForecastPage { context: &context, filter, zones, grids })
     });
     page.await.map_err(Problem::internal)?
 }
 
-async fn download(visit: Visit, Query(filter): Query<Filter>) -> Page {
-    let forecast =
-        visit.permit("get_forecast").await?.collections().get_forecast(filter.request()).await?;
-    csv::table("forecast.csv", &[], &forecast.into_inner().data)
+async fn download(context: Context) -> Page {
+    let filter: Filter = context.query()?;
+    context.csv("forecast.csv", collections::GET_FORECAST, filter.request()).await
 }

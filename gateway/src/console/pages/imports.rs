@@ -1,40 +1,34 @@
 //! Choosing a file, reading its dry run, confirming it, and what became of past files.
 
-use askama::Template;
-use axum::{
-    Form, Router,
-    extract::{DefaultBodyLimit, Multipart, Path, Query},
-    routing::{get, post},
-};
-use platform::page::MAX_LIMIT;
+use axum::extract::Multipart;
 use proto::{
-    common::RecordId,
     imports::{Import, ImportList, ImportPageRequest, ListImportsRequest, RowProblemList},
+    rpc::imports,
 };
 
-use super::{PAGE_ROWS, go_to};
+use super::prelude::*;
 use crate::{
     console::{
-        Page, format, link,
+        routing,
         upload::{self, Options},
-        visit::Visit,
     },
     csv, streaming,
 };
 
 const WARNINGS_SHOWN: u32 = 20;
 
-pub fn routes() -> Router {
-    Router::new()
-        // The file is passed on piece by piece, and import-svc limits its size.
-        .route("/console/imports", get(list).post(check).layer(DefaultBodyLimit::disable()))
-        .route("/console/imports/{id}", get(open))
-        .route("/console/imports/{id}/check", post(check_again))
-        .route("/console/imports/{id}/confirm", post(confirm))
-        .route("/console/imports/{id}/void", post(void))
-        .route("/console/imports/{id}/file", get(original))
-        .route("/console/imports/{id}/rejected.csv", get(rejected))
-        .route("/console/imports/{id}/warnings.csv", get(warnings))
+pub fn routes() -> Vec<Route> {
+    vec![
+        get("/console/imports", list),
+        routing::upload("/console/imports", check),
+        get("/console/imports/{id}", open),
+        post("/console/imports/{id}/check", check_again),
+        post("/console/imports/{id}/confirm", confirm),
+        post("/console/imports/{id}/void", void),
+        get("/console/imports/{id}/file", original),
+        get("/console/imports/{id}/rejected.csv", rejected),
+        get("/console/imports/{id}/warnings.csv", warnings),
+    ]
 }
 
 /// What to call an import: a file sent by API may have no name.
@@ -45,35 +39,40 @@ pub fn name(import: &Import) -> String {
 #[derive(Template)]
 #[template(path = "imports.html")]
 struct ListPage<'a> {
-    visit: &'a Visit,
+    context: &'a Context,
     options: Options,
     imports: ImportList,
 }
 
-async fn list(visit: Visit, Query(options): Query<Options>) -> Page {
+async fn list(context: Context) -> Page {
+    let options = context.query()?;
+    show_list(&context, options).await
+}
+
+async fn show_list(context: &Context, options: Options) -> Page {
     let latest = ListImportsRequest {
         limit: PAGE_ROWS,
-        cursor: visit.cursor(),
+        cursor: context.cursor(),
         newest_first: Some(true),
         ..Default::default()
     };
-    let imports =
-        visit.listing(visit.permit("list_imports").await?.imports().list_imports(latest).await)?;
-    visit.show(ListPage { visit: &visit, options, imports })
+    let imports = context.listing(context.call(imports::LIST_IMPORTS, latest).await)?;
+    context.show(ListPage { context, options, imports })
 }
 
-async fn check(visit: Visit, form: Multipart) -> Page {
-    let (session, mut options) = (visit.permit("upload_import").await?, Options::default());
-    match visit.note(upload::from_form(&session, form, &mut options).await) {
+async fn check(context: Context, form: Multipart) -> Page {
+    let session = context.permit("upload_import").await?;
+    let mut options = Options::default();
+    match context.attempt(upload::from_form(&session, form, &mut options).await) {
         Some(import) => go_to(&link::with_query(&link::import(&import.id), &options)),
-        None => list(visit, Query(options)).await,
+        None => show_list(&context, options).await,
     }
 }
 
 #[derive(Template)]
 #[template(path = "import.html")]
 struct ImportPage<'a> {
-    visit: &'a Visit,
+    context: &'a Context,
     import: Import,
     /// Those that the dry run was made with, which the page's address carries.
     options: Options,
@@ -86,91 +85,81 @@ impl ImportPage<'_> {
         let Import { status, dry_run, rejected, warnings, .. } = &self.import;
         let in_doubt = *dry_run && status == "completed" && rejected + warnings > 0;
         (in_doubt || status == "failed")
-            && self.visit.may("upload_import")
-            && self.visit.may("download_import")
+            && self.context.may("upload_import")
+            && self.context.may("download_import")
     }
 
     fn can_be_voided(&self) -> bool {
         let Import { kind, status, dry_run, accepted, voided_at, .. } = &self.import;
         let stored_orders = kind == "orders" && status == "completed" && !dry_run && *accepted > 0;
-        stored_orders && voided_at.is_none() && self.visit.may("void_import")
+        stored_orders && voided_at.is_none() && self.context.may("void_import")
     }
 }
 
-async fn open(visit: Visit, Path(id): Path<String>, Query(options): Query<Options>) -> Page {
-    show(&visit, id, options).await
+async fn open(context: Context) -> Page {
+    let options: Options = context.query()?;
+    show(&context, options).await
 }
 
-async fn show(visit: &Visit, id: String, options: Options) -> Page {
-    let mut client = visit.permit("get_import").await?.imports();
-    let import = client.get_import(RecordId { id }).await?.into_inner();
+async fn show(context: &Context, options: Options) -> Page {
+    let import = context.call(imports::GET_IMPORT, context.record_id()).await?;
     let page = |limit, cursor| ImportPageRequest { id: import.id.clone(), limit, cursor };
-    let (mut errors, mut warnings) = Default::default();
-    if import.status == "completed" && visit.may("list_import_errors") {
-        errors = visit.listing(client.list_errors(page(PAGE_ROWS, visit.cursor())).await)?;
+    let mut errors = RowProblemList::default();
+    let mut warnings = RowProblemList::default();
+    if import.status == "completed" && context.may("list_import_errors") {
+        errors = context
+            .listing(context.call(imports::LIST_ERRORS, page(PAGE_ROWS, context.cursor())).await)?;
     }
-    if import.status == "completed" && visit.may("list_import_warnings") {
-        warnings = client.list_warnings(page(Some(WARNINGS_SHOWN), None)).await?.into_inner();
+    if import.status == "completed" && context.may("list_import_warnings") {
+        warnings = context.call(imports::LIST_WARNINGS, page(Some(WARNINGS_SHOWN), None)).await?;
     }
-    visit.show(ImportPage { visit, import, options, errors, warnings })
+    context.show(ImportPage { context, import, options, errors, warnings })
 }
 
 /// Makes a new dry run of a stored file, so that it need not be chosen and sent again.
-async fn check_again(visit: Visit, Path(id): Path<String>, Form(options): Form<Options>) -> Page {
-    let mut imports = visit.permit("download_import").await?.imports();
-    let earlier = imports.get_import(RecordId { id: id.clone() }).await?.into_inner();
-    let file = imports.download_file(RecordId { id: id.clone() }).await?.into_inner();
+async fn check_again(context: Context) -> Page {
+    let options: Options = context.form()?;
+    let earlier = context.call(imports::GET_IMPORT, context.record_id()).await?;
+    let file = context.download(imports::DOWNLOAD_FILE, context.record_id()).await?;
     let options = Options { kind: earlier.kind, ..options };
-    let session = visit.permit("upload_import").await?;
-    match visit.note(upload::again(&session, &options, earlier.filename, file).await) {
+    let session = context.permit("upload_import").await?;
+    match context.attempt(upload::again(&session, &options, earlier.filename, file).await) {
         Some(import) => go_to(&link::with_query(&link::import(&import.id), &options)),
-        None => show(&visit, id, options).await,
+        None => show(&context, options).await,
     }
 }
 
-async fn confirm(visit: Visit, Path(id): Path<String>) -> Page {
-    let mut client = visit.permit("confirm_import").await?.imports();
-    let answer = client.confirm_import(RecordId { id: id.clone() }).await;
-    after(&visit, id, visit.attempt(answer)).await
+async fn confirm(context: Context) -> Page {
+    let answer = context.call(imports::CONFIRM_IMPORT, context.record_id()).await;
+    after(&context, context.attempt(answer)).await
 }
 
-async fn void(visit: Visit, Path(id): Path<String>) -> Page {
-    let mut client = visit.permit("void_import").await?.imports();
-    let answer = client.void_import(RecordId { id: id.clone() }).await;
-    after(&visit, id, visit.attempt(answer)).await
+async fn void(context: Context) -> Page {
+    let answer = context.call(imports::VOID_IMPORT, context.record_id()).await;
+    after(&context, context.attempt(answer)).await
 }
 
 /// Goes on to the import that an action gave, or stays to show why it gave none.
-async fn after(visit: &Visit, id: String, outcome: Option<Import>) -> Page {
+async fn after(context: &Context, outcome: Option<Import>) -> Page {
     match outcome {
         Some(import) => go_to(&link::import(&import.id)),
-        None => show(visit, id, Options::default()).await,
+        None => show(context, Options::default()).await,
     }
 }
 
-async fn original(visit: Visit, Path(id): Path<String>) -> Page {
-    let mut client = visit.permit("download_import").await?.imports();
-    let import = client.get_import(RecordId { id: id.clone() }).await?.into_inner();
-    let name = import.filename.unwrap_or_else(|| format!("{}-{id}", import.kind));
-    let file = client.download_file(RecordId { id }).await?;
+async fn original(context: Context) -> Page {
+    let import = context.call(imports::GET_IMPORT, context.record_id()).await?;
+    let name = import.filename.unwrap_or_else(|| format!("{}-{}", import.kind, import.id));
+    let file = context.download(imports::DOWNLOAD_FILE, context.record_id()).await?;
     streaming::file(&name, "application/octet-stream", file).await
 }
 
-async fn rejected(visit: Visit, Path(id): Path<String>) -> Page {
-    let mut client = visit.permit("list_import_errors").await?.imports();
-    let rows = client.download_errors(RecordId { id }).await?;
+async fn rejected(context: Context) -> Page {
+    let rows = context.download(imports::DOWNLOAD_ERRORS, context.record_id()).await?;
     streaming::file("rejected-rows.csv", csv::MEDIA_TYPE, rows).await
 }
 
-async fn warnings(visit: Visit, Path(id): Path<String>) -> Page {
-    let pages =
-        streaming::pages(visit.permit("list_import_warnings").await?, move |session, cursor| {
-            let id = id.clone();
-            async move {
-                let request = ImportPageRequest { id, limit: Some(MAX_LIMIT), cursor };
-                let page = session.imports().list_warnings(request).await?.into_inner();
-                Ok((page.data, page.next_cursor))
-            }
-        });
-    csv::download("warnings.csv", pages).await
+async fn warnings(context: Context) -> Page {
+    let request = ImportPageRequest { id: context.id(), ..Default::default() };
+    context.csv("warnings.csv", imports::LIST_WARNINGS, request).await
 }

@@ -1,38 +1,29 @@
 //! Merchants: the list, one merchant's page, and the changes made on it.
 
-use askama::Template;
-use axum::{
-    Form, Router,
-    extract::{Path, Query},
-    routing::{get, post},
-};
 use platform::{identity::Role, page::MAX_LIMIT};
 use proto::{
-    common::RecordId,
     disbursement::{
         DisbursementList, ListDisbursementsRequest, ListMerchantsRequest, ListMonthlyFeesRequest,
         ListPlansRequest, Merchant, MerchantList, MonthlyFeeList, PlanList, UpdateMerchantRequest,
     },
+    rpc::{disbursements, merchants},
 };
 use serde::Deserialize;
 
-use super::{PAGE_ROWS, given, go_to};
-use crate::{
-    console::{Page, format, link, notice::Notice, visit::Visit},
-    csv, streaming,
-};
+use super::prelude::*;
 
 const LATEST_DISBURSEMENTS: u32 = 7;
 
-pub fn routes() -> Router {
-    Router::new()
-        .route("/console/merchants", get(list))
-        .route("/console/merchants.csv", get(download))
-        .route("/console/merchants/{reference}", get(open))
-        .route("/console/merchants/{reference}/terms", post(change_terms))
-        .route("/console/merchants/{reference}/bank-details", post(change_bank_details))
-        .route("/console/merchants/{reference}/hold", post(hold))
-        .route("/console/merchants/{reference}/release", post(release))
+pub fn routes() -> Vec<Route> {
+    vec![
+        get("/console/merchants", list),
+        get("/console/merchants.csv", download),
+        get("/console/merchants/{reference}", open),
+        post("/console/merchants/{reference}/terms", change),
+        post("/console/merchants/{reference}/bank-details", change),
+        post("/console/merchants/{reference}/hold", change),
+        post("/console/merchants/{reference}/release", release),
+    ]
 }
 
 #[derive(Default, Deserialize)]
@@ -52,176 +43,131 @@ impl Filter {
 #[derive(Template)]
 #[template(path = "merchants.html")]
 struct ListPage<'a> {
-    visit: &'a Visit,
+    context: &'a Context,
     filter: Filter,
     merchants: MerchantList,
 }
 
-async fn list(visit: Visit, Query(filter): Query<Filter>) -> Page {
-    let mut client = visit.permit("list_merchants").await?.merchants();
-    let request = filter.request(PAGE_ROWS, visit.cursor());
-    let merchants = visit.listing(client.list_merchants(request).await)?;
-    visit.show(ListPage { visit: &visit, filter, merchants })
+async fn list(context: Context) -> Page {
+    let filter: Filter = context.query()?;
+    let request = filter.request(PAGE_ROWS, context.cursor());
+    let merchants = context.listing(context.call(merchants::LIST_MERCHANTS, request).await)?;
+    context.show(ListPage { context: &context, filter, merchants })
 }
 
-async fn download(visit: Visit, Query(filter): Query<Filter>) -> Page {
-    let pages = streaming::pages(visit.permit("list_merchants").await?, move |session, cursor| {
-        let request = filter.request(Some(MAX_LIMIT), cursor);
-        async move {
-            let page = session.merchants().list_merchants(request).await?.into_inner();
-            Ok((page.data, page.next_cursor))
-        }
-    });
-    csv::download("merchants.csv", pages).await
-}
-
-#[derive(Deserialize)]
-struct Terms {
-    frequency: String,
-    minimum: String,
-    mode: String,
-    email: String,
-}
-
-#[derive(Deserialize)]
-struct BankDetails {
-    name: String,
-    iban: String,
-    bic: String,
-}
-
-#[derive(Default, Deserialize)]
-struct Hold {
-    reason: String,
-}
-
-/// The form that was sent and refused, which is shown again as it was typed.
-#[derive(Default)]
-struct Typed {
-    terms: Option<Terms>,
-    bank: Option<BankDetails>,
-    hold: Option<Hold>,
+async fn download(context: Context) -> Page {
+    let filter: Filter = context.query()?;
+    context.csv("merchants.csv", merchants::LIST_MERCHANTS, filter.request(None, None)).await
 }
 
 #[derive(Template)]
 #[template(path = "merchant.html")]
 struct MerchantPage<'a> {
-    visit: &'a Visit,
+    context: &'a Context,
     merchant: &'a Merchant,
-    typed: &'a Typed,
-    terms: &'a Terms,
-    bank: &'a BankDetails,
-    hold: &'a Hold,
+    terms_form: Option<Form>,
+    bank_form: Option<Form>,
+    hold_form: Option<Form>,
     disbursements: Option<DisbursementList>,
     plans: Option<PlanList>,
     fees: Option<MonthlyFeeList>,
 }
 
-async fn open(visit: Visit, Path(reference): Path<String>) -> Page {
-    show(&visit, reference, Typed::default()).await
-}
-
-async fn show(visit: &Visit, id: String, typed: Typed) -> Page {
-    let session = visit.permit("get_merchant").await?;
-    let (mut merchants, mut payouts) = (session.merchants(), session.disbursements());
-    let merchant = merchants.get_merchant(RecordId { id }).await?.into_inner();
+async fn open(context: Context) -> Page {
+    let merchant = context.call(merchants::GET_MERCHANT, context.record_id()).await?;
     let reference = || Some(merchant.reference.clone());
     let limit = Some(MAX_LIMIT);
 
     let (mut disbursements, mut plans, mut fees) = (None, None, None);
-    if visit.may("list_disbursements") {
+    if context.may("list_disbursements") {
         let latest = ListDisbursementsRequest {
             merchant_reference: reference(),
             limit: Some(LATEST_DISBURSEMENTS),
             newest_first: Some(true),
             ..Default::default()
         };
-        disbursements = visit.attempt(payouts.list_disbursements(latest).await);
+        disbursements =
+            context.attempt(context.call(disbursements::LIST_DISBURSEMENTS, latest).await);
     }
-    if visit.may("list_plans") {
+    if context.may("list_plans") {
         let all = ListPlansRequest { merchant_reference: reference(), limit, cursor: None };
-        plans = visit.attempt(merchants.list_plans(all).await);
+        plans = context.attempt(context.call(merchants::LIST_PLANS, all).await);
     }
-    if visit.may("list_monthly_fees") {
+    if context.may("list_monthly_fees") {
         let all = ListMonthlyFeesRequest { merchant_reference: reference(), limit, cursor: None };
-        fees = visit.attempt(payouts.list_monthly_fees(all).await);
+        fees = context.attempt(context.call(disbursements::LIST_MONTHLY_FEES, all).await);
     }
 
-    let terms = Terms {
-        frequency: merchant.disbursement_frequency.clone(),
-        minimum: merchant.minimum_monthly_fee.clone(),
-        mode: merchant.minimum_fee_mode.clone(),
-        email: merchant.email.clone(),
-    };
-    let bank = BankDetails {
-        name: merchant.name().into(),
-        iban: merchant.iban().into(),
-        bic: merchant.bic().into(),
-    };
-    visit.show(MerchantPage {
-        visit,
+    let offer = |form| context.offer("update_merchant", form);
+    context.show(MerchantPage {
+        context: &context,
         merchant: &merchant,
-        typed: &typed,
-        terms: typed.terms.as_ref().unwrap_or(&terms),
-        bank: typed.bank.as_ref().unwrap_or(&bank),
-        hold: typed.hold.as_ref().unwrap_or(&Hold::default()),
+        terms_form: offer(terms_form(&merchant)),
+        bank_form: offer(bank_form(&merchant)).filter(|_| context.role() == Role::Admin),
+        hold_form: offer(hold_form(&merchant)).filter(|_| !merchant.on_hold),
         disbursements,
         plans,
         fees,
     })
 }
 
-async fn change_terms(
-    visit: Visit,
-    Path(reference): Path<String>,
-    Form(form): Form<Terms>,
-) -> Page {
+fn terms_form(merchant: &Merchant) -> Form {
+    let frequencies = &[("DAILY", "Daily"), ("WEEKLY", "Weekly")];
+    let modes = &[("record", "Invoiced"), ("deduct", "Deducted")];
+    Form::new("Change the terms", link::merchant(&merchant.reference) + "/terms", "Save the terms")
+        .explained("Days already run stay as they are.")
+        .with(Input::hidden("currency", &merchant.currency))
+        .with(
+            Input::choice("Paid", "disbursement_frequency", frequencies)
+                .value(&merchant.disbursement_frequency),
+        )
+        .with(
+            Input::amount("Monthly minimum", "minimum_monthly_fee")
+                .value(&merchant.minimum_monthly_fee)
+                .required(),
+        )
+        .with(
+            Input::choice("A shortfall is", "minimum_fee_mode", modes)
+                .value(&merchant.minimum_fee_mode),
+        )
+        .with(Input::text("Email", "email").value(&merchant.email).wide())
+}
+
+fn bank_form(merchant: &Merchant) -> Form {
+    let action = link::merchant(&merchant.reference) + "/bank-details";
+    Form::new("Change the bank details", action, "Save the bank details")
+        .explained("The change goes in the audit log.")
+        .with(Input::text("Name on the account", "name").value(merchant.name()).wide())
+        .with(Input::text("IBAN", "iban").value(merchant.iban()).wide())
+        .with(Input::text("BIC (optional)", "bic").value(merchant.bic()).wide())
+}
+
+fn hold_form(merchant: &Merchant) -> Form {
+    Form::new("Hold payouts", link::merchant(&merchant.reference) + "/hold", "Put on hold")
+        .dangerous()
+        .with(Input::hidden("on_hold", "true"))
+        .with(Input::text("Reason", "hold_reason").hint("The merchant can read this.").wide())
+}
+
+async fn change(context: Context) -> Page {
+    match context.attempt(context.request(&[("reference", context.id())])) {
+        Some(change) => update(context, change, Notice::Saved).await,
+        None => open(context).await,
+    }
+}
+
+async fn release(context: Context) -> Page {
     let change = UpdateMerchantRequest {
-        reference,
-        disbursement_frequency: Some(form.frequency.clone()),
-        minimum_monthly_fee: Some(form.minimum.trim().into()),
-        minimum_fee_mode: Some(form.mode.clone()),
-        email: Some(form.email.trim().into()),
+        reference: context.id(),
+        on_hold: Some(false),
         ..Default::default()
     };
-    update(&visit, change, Notice::Saved, Typed { terms: Some(form), ..Typed::default() }).await
+    update(context, change, Notice::Released).await
 }
 
-async fn change_bank_details(
-    visit: Visit,
-    Path(reference): Path<String>,
-    Form(form): Form<BankDetails>,
-) -> Page {
-    let change = UpdateMerchantRequest {
-        reference,
-        name: Some(form.name.trim().into()),
-        iban: Some(form.iban.trim().into()),
-        bic: Some(form.bic.trim().into()),
-        ..Default::default()
-    };
-    update(&visit, change, Notice::Saved, Typed { bank: Some(form), ..Typed::default() }).await
-}
-
-async fn hold(visit: Visit, Path(reference): Path<String>, Form(form): Form<Hold>) -> Page {
-    let change = UpdateMerchantRequest {
-        reference,
-        on_hold: Some(true),
-        hold_reason: given(&form.reason),
-        ..Default::default()
-    };
-    update(&visit, change, Notice::Saved, Typed { hold: Some(form), ..Typed::default() }).await
-}
-
-async fn release(visit: Visit, Path(reference): Path<String>) -> Page {
-    let change = UpdateMerchantRequest { reference, on_hold: Some(false), ..Default::default() };
-    update(&visit, change, Notice::Released, Typed::default()).await
-}
-
-async fn update(visit: &Visit, change: UpdateMerchantRequest, done: Notice, typed: Typed) -> Page {
-    let mut client = visit.permit("update_merchant").await?.merchants();
-    let reference = change.reference.clone();
-    match visit.attempt(client.update_merchant(change).await) {
+async fn update(context: Context, change: UpdateMerchantRequest, done: Notice) -> Page {
+    match context.attempt(context.call(merchants::UPDATE_MERCHANT, change).await) {
         Some(merchant) => go_to(&done.at(&link::merchant(&merchant.reference))),
-        None => show(visit, reference, typed).await,
+        None => open(context).await,
     }
 }

@@ -2,22 +2,19 @@
 
 use std::collections::BTreeMap;
 
-use askama::Template;
-use axum::{Router, routing::get};
 use jiff::{Timestamp, ToSpan, civil::Date};
 use money::Currency;
 use proto::{
     common::Empty,
     disbursement::{Overview, ReportRequest, ReportRow},
     imports::{Import, ListImportsRequest},
+    rpc::{self, reports},
 };
 
-use super::{go_to, imports};
+use super::{imports, prelude::*};
 use crate::console::{
-    Page,
     chart::{Chart, Point},
-    format, link, unreadable,
-    visit::Visit,
+    unreadable,
 };
 
 const CHART_MONTHS: i32 = 12;
@@ -26,14 +23,14 @@ const IMPORT_TROUBLE_HOURS: i64 = 7 * 24;
 const LATEST_IMPORTS: u32 = 200;
 const MOST_IMPORT_TASKS: usize = 5;
 
-pub fn routes() -> Router {
-    Router::new().route("/console", get(home))
+pub fn routes() -> Vec<Route> {
+    vec![get("/console", home)]
 }
 
 #[derive(Template)]
 #[template(path = "overview.html")]
 struct OverviewPage<'a> {
-    visit: &'a Visit,
+    context: &'a Context,
     overview: Overview,
     tasks: Vec<Task>,
     trends: Vec<Trend>,
@@ -53,32 +50,32 @@ struct Trend {
     fees: Chart,
 }
 
-async fn home(visit: Visit) -> Page {
-    if let Some(first) = visit.sections().first().filter(|section| !section.current) {
+async fn home(context: Context) -> Page {
+    if let Some(first) = context.sections().first().filter(|section| !section.current) {
         return go_to(&first.href);
     }
-    let mut reports = visit.permit("get_overview").await?.reports();
-    let overview = reports.get_overview(Empty {}).await?.into_inner();
+    let overview = context.call(reports::GET_OVERVIEW, Empty {}).await?;
 
     let mut tasks = Vec::new();
-    if let Some(session) = visit.session_if("list_imports") {
+    if context.may("list_imports") {
         let latest = ListImportsRequest {
             limit: Some(LATEST_IMPORTS),
             newest_first: Some(true),
             ..Default::default()
         };
-        let imports = visit.attempt(session.imports().list_imports(latest).await);
+        let imports = context.attempt(context.call(rpc::imports::LIST_IMPORTS, latest).await);
         tasks = import_tasks(&imports.unwrap_or_default().data, Timestamp::now());
     }
     tasks.extend(payout_tasks(&overview));
     tasks.sort_by_key(|task| !task.urgent);
 
     let mut months = None;
-    if visit.may("get_monthly_report") {
-        months = visit.attempt(reports.get_monthly_report(ReportRequest::default()).await);
+    if context.may("get_monthly_report") {
+        months = context
+            .attempt(context.call(reports::GET_MONTHLY_REPORT, ReportRequest::default()).await);
     }
     let trends = trends(&months.unwrap_or_default().data).ok_or_else(unreadable)?;
-    visit.show(OverviewPage { visit: &visit, overview, tasks, trends })
+    context.show(OverviewPage { context: &context, overview, tasks, trends })
 }
 
 fn import_tasks(imports: &[Import], now: Timestamp) -> Vec<Task> {

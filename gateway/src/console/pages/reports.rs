@@ -1,19 +1,16 @@
 //! The yearly table, opening into months and merchants.
 
-use askama::Template;
-use axum::{Router, extract::Query, routing::get};
 use jiff::civil::Date;
-use proto::disbursement::{ReportRequest, ReportRow};
+use proto::{
+    disbursement::{Report, ReportRequest, ReportRow},
+    rpc::{Rpc, reports},
+};
 use serde::{Deserialize, Serialize};
 
-use crate::{
-    Problem,
-    console::{Page, format, link, visit::Visit},
-    csv,
-};
+use super::prelude::*;
 
-pub fn routes() -> Router {
-    Router::new().route("/console/reports", get(show)).route("/console/reports.csv", get(download))
+pub fn routes() -> Vec<Route> {
+    vec![get("/console/reports", show), get("/console/reports.csv", download)]
 }
 
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
@@ -34,6 +31,14 @@ impl By {
         }
     }
 
+    fn rpc(self) -> Rpc<ReportRequest, Report> {
+        match self {
+            Self::Year => reports::GET_YEARLY_REPORT,
+            Self::Month => reports::GET_MONTHLY_REPORT,
+            Self::Merchant => reports::GET_MERCHANT_REPORT,
+        }
+    }
+
     fn operation(self) -> &'static str {
         match self {
             Self::Year => "get_yearly_report",
@@ -51,10 +56,16 @@ struct Choice {
     month: Option<String>,
 }
 
+impl Choice {
+    fn request(&self) -> ReportRequest {
+        ReportRequest { year: self.year, month: self.month.clone(), ..Default::default() }
+    }
+}
+
 #[derive(Template)]
 #[template(path = "reports.html")]
 struct ReportsPage<'a> {
-    visit: &'a Visit,
+    context: &'a Context,
     tables: Vec<Table>,
 }
 
@@ -72,7 +83,8 @@ struct Row {
     figures: ReportRow,
 }
 
-async fn show(visit: Visit, Query(opened): Query<Choice>) -> Page {
+async fn show(context: Context) -> Page {
+    let opened: Choice = context.query()?;
     let mut choices = vec![("By year".to_owned(), Choice::default())];
     if let Some(year) = opened.year {
         let period = opened.month.as_deref().map_or_else(|| year.to_string(), format::month);
@@ -80,11 +92,11 @@ async fn show(visit: Visit, Query(opened): Query<Choice>) -> Page {
         let merchants = Choice { by: By::Merchant, ..opened.clone() };
         choices.push((format!("{year} by month"), months));
         choices.push((format!("{period} by merchant"), merchants));
-        choices.retain(|(_, choice)| visit.may(choice.by.operation()));
+        choices.retain(|(_, choice)| context.may(choice.by.operation()));
     }
     let mut tables = Vec::new();
     for (title, choice) in choices {
-        let rows = fetch(&visit, &choice).await?;
+        let rows = context.call(choice.by.rpc(), choice.request()).await?.data;
         tables.push(Table {
             by: choice.by,
             title,
@@ -92,7 +104,7 @@ async fn show(visit: Visit, Query(opened): Query<Choice>) -> Page {
             rows: rows.into_iter().map(|figures| row(choice.by, figures, &opened)).collect(),
         });
     }
-    visit.show(ReportsPage { visit: &visit, tables })
+    context.show(ReportsPage { context: &context, tables })
 }
 
 fn row(by: By, figures: ReportRow, opened: &Choice) -> Row {
@@ -119,24 +131,8 @@ fn row(by: By, figures: ReportRow, opened: &Choice) -> Row {
     Row { label, href, chosen, figures }
 }
 
-async fn download(visit: Visit, Query(choice): Query<Choice>) -> Page {
-    let unused: &[&str] = match choice.by {
-        By::Year => &["month", "merchant_reference"],
-        By::Month => &["merchant_reference"],
-        By::Merchant => &[],
-    };
+async fn download(context: Context) -> Page {
+    let choice: Choice = context.query()?;
     let name = format!("report-by-{}.csv", choice.by.name());
-    csv::table(&name, unused, &fetch(&visit, &choice).await?)
-}
-
-async fn fetch(visit: &Visit, choice: &Choice) -> Result<Vec<ReportRow>, Problem> {
-    let mut client = visit.permit(choice.by.operation()).await?.reports();
-    let request =
-        ReportRequest { year: choice.year, month: choice.month.clone(), merchant_reference: None };
-    let report = match choice.by {
-        By::Year => client.get_yearly_report(request).await,
-        By::Month => client.get_monthly_report(request).await,
-        By::Merchant => client.get_merchant_report(request).await,
-    };
-    Ok(report?.into_inner().data)
+    context.csv(&name, choice.by.rpc(), choice.request()).await
 }

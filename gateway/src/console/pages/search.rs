@@ -1,23 +1,16 @@
 //! One box that finds a merchant, an order or a disbursement, and the page of an order.
 
-use askama::Template;
-use axum::{
-    Router,
-    extract::{Path, Query},
-    routing::get,
-};
 use proto::{
     common::RecordId,
     disbursement::{DisbursementList, ListMerchantsRequest, MerchantList, Order},
+    rpc::{disbursements, merchants, orders},
 };
 use serde::Deserialize;
-use tonic::{Code, Status};
 
-use super::{PAGE_ROWS, go_to};
-use crate::console::{Page, format, link, visit::Visit};
+use super::prelude::*;
 
-pub fn routes() -> Router {
-    Router::new().route("/console/search", get(search)).route("/console/orders/{id}", get(order))
+pub fn routes() -> Vec<Route> {
+    vec![get("/console/search", search), get("/console/orders/{id}", order)]
 }
 
 #[derive(Default, Deserialize)]
@@ -29,7 +22,7 @@ struct Search {
 #[derive(Template)]
 #[template(path = "search.html")]
 struct SearchPage<'a> {
-    visit: &'a Visit,
+    context: &'a Context,
     text: &'a str,
     merchants: MerchantList,
     disbursements: DisbursementList,
@@ -45,51 +38,55 @@ impl SearchPage<'_> {
     }
 }
 
-async fn search(visit: Visit, Query(Search { q }): Query<Search>) -> Page {
+async fn search(context: Context) -> Page {
+    let Search { q } = context.query()?;
     let text = q.trim();
-    let (merchants, disbursements) = Default::default();
-    let mut page = SearchPage { visit: &visit, text, merchants, disbursements, order: None };
+    let mut page = SearchPage {
+        context: &context,
+        text,
+        merchants: MerchantList::default(),
+        disbursements: DisbursementList::default(),
+        order: None,
+    };
     if text.is_empty() {
-        return visit.show(page);
+        return context.show(page);
     }
-    if let Some(session) = visit.session_if("list_merchants") {
+    if context.may("list_merchants") {
         let search = Some(text.to_owned());
         let request = ListMerchantsRequest { search, limit: PAGE_ROWS, ..Default::default() };
-        let answer = session.merchants().list_merchants(request).await;
+        let answer = context.call(merchants::LIST_MERCHANTS, request).await;
         page.merchants = found(answer)?.unwrap_or_default();
     }
-    if let Some(session) = visit.session_if("get_disbursement") {
+    if context.may("get_disbursement") {
         let id = RecordId { id: text.to_uppercase() };
-        let answer = session.disbursements().get_disbursement(id).await;
+        let answer = context.call(disbursements::GET_DISBURSEMENT, id).await;
         page.disbursements.data.extend(found(answer)?);
     }
-    if let Some(session) = visit.session_if("get_order") {
-        page.order = found(session.orders().get_order(RecordId { id: text.into() }).await)?;
+    if context.may("get_order") {
+        page.order = found(context.call(orders::GET_ORDER, RecordId { id: text.into() }).await)?;
     }
     match page.pages().as_slice() {
         [only] => go_to(only),
-        _ => visit.show(page),
+        _ => context.show(page),
     }
 }
 
 /// Text that no record could have as its id finds nothing, and is no error.
-fn found<T>(answer: Result<tonic::Response<T>, Status>) -> Result<Option<T>, Status> {
+fn found<T>(answer: Result<T, Problem>) -> Result<Option<T>, Problem> {
     match answer {
-        Ok(record) => Ok(Some(record.into_inner())),
-        Err(status) if matches!(status.code(), Code::NotFound | Code::InvalidArgument) => Ok(None),
-        Err(status) => Err(status),
+        Err(problem) if problem.is_bad_input_or_unknown() => Ok(None),
+        answer => answer.map(Some),
     }
 }
 
 #[derive(Template)]
 #[template(path = "order.html")]
 struct OrderPage<'a> {
-    visit: &'a Visit,
+    context: &'a Context,
     order: Order,
 }
 
-async fn order(visit: Visit, Path(id): Path<String>) -> Page {
-    let mut client = visit.permit("get_order").await?.orders();
-    let order = client.get_order(RecordId { id }).await?.into_inner();
-    visit.show(OrderPage { visit: &visit, order })
+async fn order(context: Context) -> Page {
+    let order = context.call(orders::GET_ORDER, context.record_id()).await?;
+    context.show(OrderPage { context: &context, order })
 }

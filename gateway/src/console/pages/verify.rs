@@ -1,30 +1,28 @@
 //! Checks that the ledger and the disbursements agree.
 
-use askama::Template;
-use axum::{Router, routing::get};
-use proto::{common::Empty, disbursement::Verification};
+use proto::{common::Empty, disbursement::Verification, rpc::books};
 
-use crate::console::{Page, format, visit::Visit};
+use super::prelude::*;
 
-pub fn routes() -> Router {
-    Router::new().route("/console/verify", get(offer).post(verify))
+pub fn routes() -> Vec<Route> {
+    vec![get("/console/verify", offer), post("/console/verify", verify)]
 }
 
 #[derive(Template)]
 #[template(path = "verify.html")]
 struct VerifyPage<'a> {
-    visit: &'a Visit,
+    context: &'a Context,
     verification: Option<Verification>,
 }
 
 /// Verifying reads every row, so opening the page does not start it.
-async fn offer(visit: Visit) -> Page {
-    visit.permit("verify").await?;
-    visit.show(VerifyPage { visit: &visit, verification: None })
+async fn offer(context: Context) -> Page {
+    context.permit("verify").await?;
+    context.show(VerifyPage { context: &context, verification: None })
 }
 
-async fn verify(visit: Visit) -> Page {
-    let mut client = visit.permit("verify").await?.books();
-    let verification = visit.attempt(client.verify(Empty {}).await);
-    visit.show(VerifyPage { visit: &visit, verification })
+async fn verify(context: Context) -> Page {
+    context.permit("verify").await?;
+    let verification = context.attempt(context.call(books::VERIFY, Empty {}).await);
+    context.show(VerifyPage { context: &context, verification })
 }

@@ -23,9 +23,9 @@ use serde::Deserialize;
 
 use super::{
     Page,
+    context::Context,
     failure::{self, Failure},
     link, render,
-    visit::Visit,
 };
 use crate::{
     Gateway, Problem, Session,
@@ -36,22 +36,22 @@ const COOKIE_NAME: &str = "remit_session";
 const HOME: &str = "/console";
 
 #[derive(Clone)]
-pub struct Door {
+pub struct Sessions {
     pub gateway: Arc<Gateway>,
     pub tls: bool,
 }
 
-pub fn routes(door: Door) -> Router {
+pub fn routes(sessions: Sessions) -> Router {
     Router::new()
-        .route("/", get(welcome))
+        .route("/", get(show_form))
         .route("/console/sign-in", post(sign_in))
         .route("/console/sign-out", post(sign_out))
-        .with_state(door)
+        .with_state(sessions)
 }
 
-/// Gives the page its `Visit`, or sends whoever has no valid session to sign in.
-pub async fn admit(
-    State(door): State<Door>,
+/// Gives the page its `Context`, or sends whoever has no valid session to sign in.
+pub async fn require_session(
+    State(sessions): State<Sessions>,
     ConnectInfo(client): ConnectInfo<SocketAddr>,
     mut request: Request,
     page: Next,
@@ -62,29 +62,29 @@ pub async fn admit(
     let Some(token) = token_in(request.headers()) else {
         return Ok(Redirect::to(&sign_in).into_response());
     };
-    let session = match Session::open(&door.gateway, &token, client.ip().to_canonical()).await {
+    let session = match Session::open(&sessions.gateway, &token, client.ip().to_canonical()).await {
         Err(problem) if problem.status == StatusCode::UNAUTHORIZED => {
-            return Ok(door.redirect(&sign_in, None, request.headers()));
+            return Ok(sessions.redirect(&sign_in, None, request.headers()));
         }
         session => session?,
     };
 
-    let visit = Visit::new(session, request.uri().clone());
-    request.extensions_mut().insert(visit.clone());
+    let context = Context::new(session, request.uri().clone());
+    request.extensions_mut().insert(context.clone());
     let deadline = if only_reads { DEADLINE } else { LONG_DEADLINE };
     let response = within(deadline, page.run(request).map(Ok::<_, Problem>)).await;
-    Ok(failure::as_page(Some(&visit), response.into_response()).await)
+    Ok(failure::as_page(Some(&context), response.into_response()).await)
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct SignIn {
+struct SignInForm {
     key: String,
     /// The page that was asked for.
     next: String,
 }
 
-impl SignIn {
+impl SignInForm {
     /// Never an address outside the console.
     fn destination(&self) -> &str {
         let is_plain = self.next.bytes().all(|byte| byte.is_ascii_graphic());
@@ -99,7 +99,7 @@ struct SignInPage<'a> {
     failure: Option<Failure>,
 }
 
-async fn welcome(headers: HeaderMap, Query(form): Query<SignIn>) -> Page {
+async fn show_form(headers: HeaderMap, Query(form): Query<SignInForm>) -> Page {
     if token_in(&headers).is_some() {
         return Ok(Redirect::to(form.destination()).into_response());
     }
@@ -107,26 +107,30 @@ async fn welcome(headers: HeaderMap, Query(form): Query<SignIn>) -> Page {
 }
 
 async fn sign_in(
-    State(door): State<Door>,
+    State(sessions): State<Sessions>,
     ConnectInfo(client): ConnectInfo<SocketAddr>,
     headers: HeaderMap,
-    Form(form): Form<SignIn>,
+    Form(form): Form<SignInForm>,
 ) -> Page {
-    let (key, next) = (form.key.trim(), form.destination());
+    let key = form.key.trim();
+    let next = form.destination();
     let token = async {
-        Session::open(&door.gateway, key, client.ip().to_canonical()).await?.session_token().await
+        Session::open(&sessions.gateway, key, client.ip().to_canonical())
+            .await?
+            .session_token()
+            .await
     };
     match within(DEADLINE, token).await {
-        Ok(token) => Ok(door.redirect(next, Some(&token.access_token), &headers)),
+        Ok(token) => Ok(sessions.redirect(next, Some(&token.access_token), &headers)),
         Err(problem) => render(problem.status, SignInPage { next, failure: Some(problem.into()) }),
     }
 }
 
-async fn sign_out(State(door): State<Door>, headers: HeaderMap) -> Response {
-    door.redirect("/", None, &headers)
+async fn sign_out(State(sessions): State<Sessions>, headers: HeaderMap) -> Response {
+    sessions.redirect("/", None, &headers)
 }
 
-impl Door {
+impl Sessions {
     /// Sets the cookie to `token` on the way, or removes it.
     fn redirect(&self, address: &str, token: Option<&str>, request: &HeaderMap) -> Response {
         // Anyone may send this header: it can only make their own cookie stricter.
