@@ -26,14 +26,28 @@ pub(super) fn operations() -> Vec<Operation> {
             .summary("Change a merchant, or put it on hold")
             .describe(
                 "New terms apply to what is not yet run. Only an admin changes bank details. Null \
-                 or an empty string clears `email`, `name`, `iban`, `bic` or `hold_reason`.",
+                 or an empty string clears `email`, `ends_on`, `hold_reason`, a bank detail or a \
+                 detail of identity.",
             )
             .example(r#"{"on_hold": true, "hold_reason": "Checking new bank details"}"#)
             .refuses(&[CONFLICT, RULE]),
+        get("get_merchant_balance", "/v1/merchants/{reference}/balance", STAFF_OR_MERCHANT)
+            .calls(merchants::GET_BALANCE, Reply::Record)
+            .summary("See where a merchant's money is"),
+        post("release_reserve", "/v1/merchants/{reference}/reserve/release", ADMIN)
+            .calls(merchants::RELEASE_RESERVE, Reply::Record)
+            .summary("Release a merchant's reserve early")
+            .describe(
+                "All that is held now is due on the next payout day. Later payouts are held as \
+                 before. Answers with the balance.",
+            ),
         post("create_plan", "/v1/plans", ADMIN)
             .calls(merchants::CREATE_PLAN, Reply::Created)
             .summary("Add a price plan")
-            .describe("A plan that would take over the pricing of a stored order is refused.")
+            .describe(
+                "A plan that would change the price of a stored order is refused, with the first \
+                 date from which it would be accepted.",
+            )
             .example(
                 r#"{"merchant_reference": "corner_books", "effective_from": "2024-06-01",
                 "tiers": [{"from": "0", "rate": "0.012"}, {"from": "100.00", "rate": "0.009"}]}"#,
@@ -43,5 +57,10 @@ pub(super) fn operations() -> Vec<Operation> {
             .calls(merchants::LIST_PLANS, Reply::Rows)
             .summary("List price plans")
             .refuses(&[UNKNOWN]),
+        delete("withdraw_plan", "/v1/plans/{id}", ADMIN)
+            .calls(merchants::WITHDRAW_PLAN, Reply::Record)
+            .summary("Withdraw a plan")
+            .describe("Only while it has priced no order. Answers with the plan that is gone.")
+            .refuses(&[CONFLICT, RULE]),
     ]
 }
