@@ -44,6 +44,7 @@ impl Options {
             date_order: given(&self.date_order),
             decimal: given(&self.decimal),
             currency: given(&self.currency),
+            ..Default::default()
         }
     }
 
