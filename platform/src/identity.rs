@@ -3,8 +3,11 @@
 //! A pass is a short-lived HS256 JWT under the secret that the four services share. The gateway
 //! does not have that secret: it can only forward a pass that auth-svc gave it.
 
+mod algorithms;
+
 use std::{fmt, str::FromStr, sync::Arc};
 
+pub use algorithms::ALGORITHMS;
 use jiff::Timestamp;
 use jsonwebtoken::{Algorithm, DecodingKey, EncodingKey, Header, Validation};
 use serde::{Deserialize, Serialize};
@@ -140,7 +143,10 @@ struct Keys {
 }
 
 impl Passes {
+    /// Also sets jsonwebtoken up for the whole process.
     pub fn new(secret: &Secret) -> Result<Self> {
+        // It fails only where they are installed already.
+        let _ = ALGORITHMS.install_default();
         let secret = secret.expose().as_bytes();
         if secret.len() < MIN_SECRET_LENGTH {
             let needs =
