@@ -6,6 +6,7 @@ mod local_stack;
 mod ports;
 mod postgres;
 mod replica;
+mod scram;
 mod supervisor;
 pub mod up;
 

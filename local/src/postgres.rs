@@ -18,7 +18,7 @@ use nix::unistd::{Uid, User};
 use platform::secret::Secret;
 use sqlx::{AssertSqlSafe, Connection, PgConnection};
 
-use crate::{Child, free_address};
+use crate::{Child, free_address, scram};
 
 const OLDEST_VERSION: u32 = 15;
 /// Where packages put a folder for each version.
@@ -166,7 +166,7 @@ impl Cluster {
     }
 
     /// Makes sure of a role and a database, both `name`, that no other role can connect to.
-    /// Gives its URL. `name` and `password` go into SQL as they are, so they must be our own.
+    /// Gives its URL. `name` goes into SQL as it is, and `password` must be a generated one.
     pub async fn database(&self, name: &str, password: &Secret) -> anyhow::Result<String> {
         let mut connection = self.connect().await?;
         let (has_role, has_database): (bool, bool) = sqlx::query_as(
@@ -176,8 +176,9 @@ impl Cluster {
         .bind(name)
         .fetch_one(&mut connection)
         .await?;
+        let verifier = scram::verifier(password)?;
         let steps = [
-            (!has_role, format!("create role {name} login password '{}'", password.expose())),
+            (!has_role, format!("create role {name} login password '{verifier}'")),
             (!has_database, format!("create database {name} owner {name}")),
             (true, format!("revoke all on database {name} from public")),
         ];

@@ -47,4 +47,8 @@ async fn commits_are_durable_and_a_role_cannot_open_another_database() {
     let trespasser = db::pool(&format!("{login}/{name}"), 1).unwrap();
     let error = trespasser.acquire().await.unwrap_err().to_string();
     assert!(error.contains("permission denied"), "{error}");
+
+    let impostor = db::pool(&mine.url.replacen('@', "x@", 1), 1).unwrap();
+    let error = impostor.acquire().await.unwrap_err().to_string();
+    assert!(error.contains("password authentication failed"), "{error}");
 }
