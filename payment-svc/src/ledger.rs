@@ -1,7 +1,6 @@
 //! The one write path. Whatever moves money becomes an [`Instruction`]. The writer takes all that
 //! are waiting, loads their accounts, lets the rules decide in memory, and commits them together.
 
-mod allowance;
 mod balance;
 mod commit;
 mod fingerprint;

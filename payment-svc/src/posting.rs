@@ -9,7 +9,7 @@ use sqlx::PgPool;
 
 use crate::{
     account::AccountId,
-    ledger::{Instruction, MAX_REQUEST_ID_CHARS, Mode, Note, Posting, PostingLeg, Writer},
+    ledger::{Instruction, MAX_REQUEST_ID_CHARS, Note, Posting, PostingLeg, Writer},
 };
 
 /// The most postings that may wait to be booked.
@@ -26,7 +26,7 @@ pub async fn post(
     postings: Vec<message::Posting>,
 ) -> Result<Vec<message::RefusedPosting>> {
     let checked = postings.iter().map(instruction).collect();
-    let outcomes = writer.book_valid(checked, Mode::Separate).await?;
+    let outcomes = writer.book_valid(checked).await?;
     let mut refused = Vec::new();
     let mut repeats = Vec::new();
     for (posting, outcome) in postings.into_iter().zip(outcomes) {

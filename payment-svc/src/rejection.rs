@@ -51,11 +51,6 @@ pub enum Rejection {
     AlreadyExpired,
     #[error("nothing was booked, since transfers[{index}] (request_id {}) was refused: {cause}", quoted(.request_id))]
     BatchFailed { index: usize, request_id: String, cause: Box<Refusal> },
-    #[error(
-        "account {0} lacks the funds, and too many transfers in its batches have been refused for \
-         that; this one's request id is not used up"
-    )]
-    TooManyRefusals(AccountId),
     #[error("{0}")]
     InvalidPosting(String),
     #[error("the quote is paid already")]
@@ -126,7 +121,6 @@ impl From<Rejection> for Refusal {
             FutureRate(_) => Self::by_rule("future_rate", detail),
             TargetZero(..) => Self::by_rule("target_zero", detail),
             TargetTooLarge(..) => Self::by_rule("target_too_large", detail),
-            TooManyRefusals(_) => Self::too_fast("too_many_refusals", detail),
             Overloaded => Self::unavailable("overloaded", detail),
             Unfinished => Self::unavailable("unavailable", detail),
         }

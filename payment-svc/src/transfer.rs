@@ -28,7 +28,7 @@ pub async fn book_batch(
     transfers: Vec<TransferRequest>,
 ) -> Result<Vec<Result<Receipt, Refusal>>, Refusal> {
     let checked = transfers.into_iter().map(|request| instruction(caller, request));
-    writer.book_valid(checked.collect(), Mode::Batch).await
+    writer.book_valid(checked.collect()).await
 }
 
 /// Books every transfer, or none. The refusal names the first one at fault.

@@ -27,7 +27,7 @@ use super::{Reply, check_batch_size, optional_currency, reply, wire};
 use crate::{
     account::{self, Account, AccountId},
     history, journal,
-    ledger::{Instruction, Mode, Note, Writer},
+    ledger::{Instruction, Note, Writer},
     pending,
     rejection::Rejection,
     transfer,
@@ -163,7 +163,7 @@ impl Ledger for LedgerApi {
             let caller = Caller::of_pass(&self.passes, &relayed.pass, &[Role::User])?;
             transfer::instruction(&caller, relayed.transfer.unwrap_or_default())
         });
-        let outcomes = self.writer.book_valid(checked.collect(), Mode::Separate).await?;
+        let outcomes = self.writer.book_valid(checked.collect()).await?;
         let results = outcomes.into_iter().zip(spans).map(|(outcome, span)| {
             let status = outcome.as_ref().map_or_else(|refusal| &*refusal.code, |_| "booked");
             span.in_scope(|| tracing::info!(status, "transfer"));

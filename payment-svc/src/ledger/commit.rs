@@ -11,7 +11,6 @@ use sqlx::{Executor, PgConnection, PgPool};
 
 use super::{
     Instruction, Kind, Leg,
-    allowance::Allowance,
     memory::Memory,
     now,
     rules::{Books, Decision, Job},
@@ -30,18 +29,11 @@ pub struct Committer {
     connection: Option<PgConnection>,
     memory: Memory,
     locked_groups_left: u32,
-    allowance: Allowance,
 }
 
 impl Committer {
     pub fn new(pool: PgPool) -> Self {
-        Self {
-            pool,
-            connection: None,
-            memory: Memory::default(),
-            locked_groups_left: 0,
-            allowance: Allowance::default(),
-        }
+        Self { pool, connection: None, memory: Memory::default(), locked_groups_left: 0 }
     }
 
     /// One decision for each instruction, in order, once the commit is durable.
@@ -124,7 +116,7 @@ impl Committer {
         let now = now();
         let mut decisions = Vec::with_capacity(group.len());
         for job in jobs {
-            decisions.extend(books.decide(*job, &mut self.allowance, now));
+            decisions.extend(books.decide(*job, now));
         }
         if store::write_group(connection, &books).await? == Written::Nothing {
             return Err(Error::internal("rows changed under the ledger writer's locks"));

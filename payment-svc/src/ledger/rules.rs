@@ -8,7 +8,6 @@ use uuid::Uuid;
 
 use super::{
     Instruction, Kind, Leg,
-    allowance::Allowance,
     balance::{Balance, Funds, TICK},
 };
 use crate::rejection::Rejection;
@@ -16,11 +15,9 @@ use crate::rejection::Rejection;
 /// How the instructions of one call belong together.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Mode {
-    /// Each is a request of its own.
+    /// Each succeeds or fails alone.
     Separate,
-    /// One request, whose items succeed or fail alone.
-    Batch,
-    /// One request, booked whole or not at all.
+    /// All are booked, or none.
     Atomic,
 }
 
@@ -99,12 +96,7 @@ impl<'a> Books<'a> {
     }
 
     /// One decision for each instruction. Each of a failed atomic batch gets the batch's refusal.
-    pub fn decide(
-        &mut self,
-        Job { instructions, mode }: Job<'a>,
-        allowance: &mut Allowance,
-        now: Timestamp,
-    ) -> Vec<Decision> {
+    pub fn decide(&mut self, Job { instructions, mode }: Job<'a>, now: Timestamp) -> Vec<Decision> {
         if mode == Mode::Atomic
             && let Err(rejection) = self.rehearse(instructions, now)
         {
@@ -113,9 +105,6 @@ impl<'a> Books<'a> {
         let decide_one = |instruction: &'a Instruction| {
             let decision = self.try_to_book(instruction, now);
             if is_final_refusal(instruction, &decision) {
-                if mode == Mode::Batch {
-                    allowance.spend(&instruction.movement.sender, now)?;
-                }
                 self.refuse_for_good(instruction);
             }
             decision

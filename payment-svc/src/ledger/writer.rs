@@ -86,11 +86,11 @@ impl Writer {
     }
 
     /// Books the items that passed their checks, and gives an outcome for every item, in order.
-    pub async fn book_valid(&self, items: Vec<Result<Instruction, Refusal>>, mode: Mode) -> Answer {
+    pub async fn book_valid(&self, items: Vec<Result<Instruction, Refusal>>) -> Answer {
         let mut valid = Vec::with_capacity(items.len());
         let checks: Vec<Result<(), Refusal>> =
             items.into_iter().map(|item| item.map(|checked| valid.push(checked))).collect();
-        let mut booked = self.book_all(valid, mode).await?.into_iter();
+        let mut booked = self.book_all(valid, Mode::Separate).await?.into_iter();
         let outcome = |check: Result<(), Refusal>| {
             check?;
             booked.next().ok_or(Rejection::Unfinished)?
@@ -169,7 +169,7 @@ fn gather(first: Call, queue: &mut mpsc::UnboundedReceiver<Call>) -> Vec<Call> {
 async fn commit_one_by_one(committer: &mut Committer, call: Call) {
     let together = match call.mode {
         Mode::Atomic => call.instructions.len(),
-        Mode::Separate | Mode::Batch => 1,
+        Mode::Separate => 1,
     };
     let mut all = Vec::new();
     for instructions in call.instructions.chunks(together) {

@@ -1,4 +1,4 @@
-//! Atomic batches, and what a batch may store.
+//! Atomic batches.
 
 use futures::future::join_all;
 use proto::payment::TransferRequest;
@@ -89,29 +89,4 @@ async fn an_atomic_batch_sent_again_after_kill_9_is_booked_once() {
     assert_eq!(balances(&bank).await, ["90.00", "0.00", "10.00"]);
     assert_eq!(bank.history("b").await.len(), 2);
     bank.assert_sound().await;
-}
-
-#[tokio::test]
-async fn batches_store_only_so_many_refusals_for_one_account() {
-    let bank = Bank::with(1, &THREE_USERS).await;
-    for round in 0..10 {
-        let unfunded = (0..1000).map(|n| transfer(&format!("{round}-{n}"), "b", "c", "50"));
-        let results = bank.batch(unfunded.collect()).await.unwrap();
-        assert!(results.iter().all(|result| code_of(result) == "insufficient_funds"));
-    }
-    let next = vec![
-        transfer("over", "b", "c", "50"),
-        transfer("0-0", "b", "c", "50"),
-        transfer("other", "c", "b", "50"),
-        transfer("top-up", "a", "b", "50"),
-        transfer("over", "b", "c", "50"),
-    ];
-    let results = bank.batch(next).await.unwrap();
-    let codes: Vec<_> = results.iter().map(code_of).collect();
-    assert_eq!(
-        codes,
-        ["too_many_refusals", "insufficient_funds", "insufficient_funds", "ok", "ok"]
-    );
-    let stored = sqlx::query_scalar::<_, i64>("select count(*) from unfunded_requests");
-    assert_eq!(stored.fetch_one(&bank.database.pool).await.unwrap(), 10_001);
 }
