@@ -2,6 +2,7 @@
 
 mod assets;
 pub mod chart;
+mod columns;
 mod context;
 mod failure;
 pub mod form;

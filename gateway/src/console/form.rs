@@ -124,6 +124,11 @@ impl Input {
         Self::new("", name, Control::NewId).value(&format!("{prefix}-{}", &random[..12]))
     }
 
+    /// Lets the person see a hidden value, and type another.
+    pub fn shown_as(self, label: &str) -> Self {
+        Self { label: label.to_owned(), control: Control::Text, is_required: true, ..self }
+    }
+
     pub fn value(self, value: &str) -> Self {
         Self { value: value.to_owned(), ..self }
     }

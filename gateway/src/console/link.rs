@@ -14,11 +14,13 @@ macro_rules! records {
 
 records! {
     account => "accounts",
+    adjustment => "adjustments",
     bank_file => "bank-files",
     disbursement => "disbursements",
     import => "imports",
     merchant => "merchants",
     order => "orders",
+    refund => "refunds",
     run => "runs",
 }
 

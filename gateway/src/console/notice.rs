@@ -13,6 +13,12 @@ pub enum Notice {
     Returned,
     MarkedPaid,
     Cancelled,
+    Recorded,
+    Reversed,
+    OrderCancelled,
+    ReserveReleased,
+    PlanAdded,
+    PlanWithdrawn,
 }
 
 impl Notice {
@@ -32,6 +38,12 @@ impl Notice {
     pub fn text(self) -> &'static str {
         match self {
             Self::Saved => "The change is saved.",
+            Self::Recorded => "It is recorded.",
+            Self::Reversed => "The reversal is recorded.",
+            Self::OrderCancelled => "The order is cancelled.",
+            Self::ReserveReleased => "The reserve is due on the next payout day.",
+            Self::PlanAdded => "The plan is added.",
+            Self::PlanWithdrawn => "The plan is withdrawn.",
             Self::Released => "The hold is lifted. Returned disbursements are pending again.",
             Self::Returned => "The return is recorded, and the merchant is on hold.",
             Self::MarkedPaid => "The file and its disbursements are marked as paid.",

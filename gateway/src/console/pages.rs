@@ -7,8 +7,10 @@ mod forecast;
 mod imports;
 mod merchants;
 mod overview;
+mod plans;
 mod reports;
 mod runs;
+mod sales;
 mod search;
 mod verify;
 
@@ -30,7 +32,7 @@ mod prelude {
     pub(super) use crate::{
         Problem,
         console::{
-            Page,
+            Page, columns,
             context::Context,
             form::{Form, Input},
             format, link,
@@ -52,8 +54,10 @@ pub(super) fn routes() -> Router {
         imports::routes(),
         merchants::routes(),
         overview::routes(),
+        plans::routes(),
         reports::routes(),
         runs::routes(),
+        sales::routes(),
         search::routes(),
         verify::routes(),
     ];

@@ -6,11 +6,15 @@ use super::link;
 use crate::Session;
 
 /// Each section's name and address, and the operation that its first page needs.
-const SECTIONS: [(&str, &str, &str); 10] = [
+const SECTIONS: &[(&str, &str, &str)] = &[
     ("Overview", "/console", "get_overview"),
     ("Forecast", "/console/forecast", "get_forecast"),
     ("Reports", "/console/reports", "get_yearly_report"),
     ("Merchants", "/console/merchants", "list_merchants"),
+    ("Plans", "/console/plans", "list_plans"),
+    ("Orders", "/console/orders", "list_orders"),
+    ("Refunds", "/console/refunds", "list_refunds"),
+    ("Adjustments", "/console/adjustments", "list_adjustments"),
     ("Disbursements", "/console/disbursements", "list_disbursements"),
     ("Imports", "/console/imports", "list_imports"),
     ("Runs", "/console/runs", "list_runs"),
@@ -18,6 +22,8 @@ const SECTIONS: [(&str, &str, &str); 10] = [
     ("Accounts", "/console/accounts", "list_accounts"),
     ("Verify", "/console/verify", "verify"),
 ];
+
+const FOR_MERCHANTS: [&str; 4] = ["Orders", "Refunds", "Adjustments", "Disbursements"];
 
 pub struct Section {
     pub name: &'static str,
@@ -28,17 +34,15 @@ pub struct Section {
 /// `path` is that of the page being shown.
 pub fn sections(session: &Session, path: &str) -> Vec<Section> {
     let subject = &session.identity.subject;
-    let listed = SECTIONS.map(|(name, href, operation)| (name, href.to_owned(), operation));
+    let listed = SECTIONS.iter().map(|&(name, href, operation)| (name, href.to_owned(), operation));
     let offered = match session.identity.role {
         Role::User => vec![("Your account", link::account(subject), "get_account")],
         Role::Merchant => {
-            let payouts = listed.into_iter().filter(|(name, ..)| *name == "Disbursements");
-            [("Your shop", link::merchant(subject), "get_merchant")]
-                .into_iter()
-                .chain(payouts)
-                .collect()
+            let own_page = ("Your shop", link::merchant(subject), "get_merchant");
+            let lists = listed.filter(|(name, ..)| FOR_MERCHANTS.contains(name));
+            [own_page].into_iter().chain(lists).collect()
         }
-        _ => listed.into(),
+        _ => listed.collect(),
     };
     let folder = |path: &str| path.split('/').nth(2).map(str::to_owned);
     let allowed = offered.into_iter().filter(|(.., operation)| session.may(operation));

@@ -90,6 +90,19 @@ struct StatementPage<'a> {
 }
 
 impl StatementPage<'_> {
+    /// The page of the record that a line stands for, if it has one.
+    fn page_of(&self, line: &StatementLine) -> Option<String> {
+        match line.kind.as_str() {
+            "cancellation" => Some(link::order(&line.id)),
+            "refund" | "refund_reversal" => Some(link::refund(&line.id)),
+            "chargeback" | "fee" | "goodwill" | "write_off" | "repayment" | "opening_balance" => {
+                Some(link::adjustment(&line.id))
+            }
+            "reserve_released" => Some(link::disbursement(&line.id)),
+            _ => None,
+        }
+    }
+
     fn can_be_returned(&self) -> bool {
         self.context.may("return_disbursement")
             && self.payout.end_to_end_id.is_some()

@@ -1,28 +1,37 @@
 //! Merchants: the list, one merchant's page, and the changes made on it.
 
+mod forms;
+
+use jiff::civil::Weekday;
 use platform::{identity::Role, page::MAX_LIMIT};
 use proto::{
     disbursement::{
-        DisbursementList, ListDisbursementsRequest, ListMerchantsRequest, ListMonthlyFeesRequest,
-        ListPlansRequest, Merchant, MerchantList, MonthlyFeeList, PlanList, UpdateMerchantRequest,
+        CreateMerchantRequest, DisbursementList, ListDisbursementsRequest, ListMerchantsRequest,
+        ListMonthlyFeesRequest, ListPlansRequest, Merchant, MerchantBalance, MerchantList,
+        MonthlyFeeList, PlanList, UpdateMerchantRequest,
     },
     rpc::{disbursements, merchants},
 };
 use serde::Deserialize;
 
-use super::prelude::*;
+use super::{plans, prelude::*, sales};
 
 const LATEST_DISBURSEMENTS: u32 = 7;
 
 pub fn routes() -> Vec<Route> {
     vec![
         get("/console/merchants", list),
+        post("/console/merchants", add),
         get("/console/merchants.csv", download),
         get("/console/merchants/{reference}", open),
         post("/console/merchants/{reference}/terms", change),
+        post("/console/merchants/{reference}/reserve", change),
+        post("/console/merchants/{reference}/vat", change),
+        post("/console/merchants/{reference}/identity", change),
         post("/console/merchants/{reference}/bank-details", change),
         post("/console/merchants/{reference}/hold", change),
-        post("/console/merchants/{reference}/release", release),
+        post("/console/merchants/{reference}/release", lift_hold),
+        post("/console/merchants/{reference}/release-reserve", release_reserve),
     ]
 }
 
@@ -46,13 +55,26 @@ struct ListPage<'a> {
     context: &'a Context,
     filter: Filter,
     merchants: MerchantList,
+    add_form: Option<Form>,
 }
 
 async fn list(context: Context) -> Page {
     let filter: Filter = context.query()?;
     let request = filter.request(PAGE_ROWS, context.cursor());
     let merchants = context.listing(context.call(merchants::LIST_MERCHANTS, request).await)?;
-    context.show(ListPage { context: &context, filter, merchants })
+    let add_form = context.offer("create_merchant", forms::new_merchant());
+    context.show(ListPage { context: &context, filter, merchants, add_form })
+}
+
+async fn add(context: Context) -> Page {
+    let added = async {
+        let request: CreateMerchantRequest = context.request(&[])?;
+        context.call(merchants::CREATE_MERCHANT, request).await
+    };
+    match context.attempt(added.await) {
+        Some(merchant) => go_to(&Notice::Saved.at(&link::merchant(&merchant.reference))),
+        None => list(context).await,
+    }
 }
 
 async fn download(context: Context) -> Page {
@@ -65,20 +87,81 @@ async fn download(context: Context) -> Page {
 struct MerchantPage<'a> {
     context: &'a Context,
     merchant: &'a Merchant,
-    terms_form: Option<Form>,
-    bank_form: Option<Form>,
-    hold_form: Option<Form>,
+    balance: Option<MerchantBalance>,
     disbursements: Option<DisbursementList>,
     plans: Option<PlanList>,
     fees: Option<MonthlyFeeList>,
 }
 
-async fn open(context: Context) -> Page {
+/// The forms of each card, as far as this person may use them.
+impl MerchantPage<'_> {
+    fn terms_forms(&self) -> Vec<Form> {
+        let merchant = self.merchant;
+        self.changes(vec![forms::terms(merchant), forms::reserve(merchant), forms::vat(merchant)])
+    }
+
+    fn payment_forms(&self) -> Vec<Form> {
+        let mut changes = Vec::new();
+        if self.context.role() == Role::Admin {
+            changes.push(forms::bank_details(self.merchant));
+        }
+        if !self.merchant.on_hold {
+            changes.push(forms::hold(self.merchant));
+        }
+        let mut offered = self.changes(changes);
+        if self.balance.as_ref().is_some_and(|balance| !format::is_zero(&balance.in_reserve)) {
+            let release = forms::release_reserve(self.merchant);
+            offered.extend(self.context.offer("release_reserve", release));
+        }
+        offered
+    }
+
+    fn identity_forms(&self) -> Vec<Form> {
+        self.changes(vec![forms::identity(self.merchant)])
+    }
+
+    fn sales_forms(&self) -> Vec<Form> {
+        let order = self.context.offer("create_order", sales::order_form(self.merchant));
+        let adjustment = sales::adjustment_form(self.merchant);
+        order.into_iter().chain(self.context.offer("create_adjustment", adjustment)).collect()
+    }
+
+    fn plan_form(&self) -> Option<Form> {
+        self.context.offer("create_plan", plans::own_plan_form(self.merchant))
+    }
+
+    fn changes(&self, forms: Vec<Form>) -> Vec<Form> {
+        forms.into_iter().filter_map(|form| self.context.offer("update_merchant", form)).collect()
+    }
+
+    /// Such as `Weekly on Monday` or `Monthly on day 15`.
+    fn schedule(&self) -> String {
+        let frequency = format::words(&self.merchant.disbursement_frequency);
+        let Some(day) = self.merchant.payout_day else { return frequency };
+        let weekday =
+            i8::try_from(day).ok().and_then(|day| Weekday::from_monday_one_offset(day).ok());
+        match weekday {
+            Some(weekday) if frequency == "Weekly" => format!("Weekly on {weekday:?}"),
+            _ => format!("{frequency} on day {day}"),
+        }
+    }
+
+    /// The details of identity that are set, each with its label.
+    fn identity(&self) -> Vec<(&'static str, &str)> {
+        let details = forms::identity_details(self.merchant).into_iter();
+        details.map(|(label, _, value)| (label, value)).filter(|(_, it)| !it.is_empty()).collect()
+    }
+}
+
+pub(super) async fn open(context: Context) -> Page {
     let merchant = context.call(merchants::GET_MERCHANT, context.record_id()).await?;
     let reference = || Some(merchant.reference.clone());
     let limit = Some(MAX_LIMIT);
 
-    let (mut disbursements, mut plans, mut fees) = (None, None, None);
+    let (mut balance, mut disbursements, mut plans, mut fees) = (None, None, None, None);
+    if context.may("get_merchant_balance") {
+        balance = context.attempt(context.call(merchants::GET_BALANCE, context.record_id()).await);
+    }
     if context.may("list_disbursements") {
         let latest = ListDisbursementsRequest {
             merchant_reference: reference(),
@@ -97,66 +180,21 @@ async fn open(context: Context) -> Page {
         let all = ListMonthlyFeesRequest { merchant_reference: reference(), limit, cursor: None };
         fees = context.attempt(context.call(disbursements::LIST_MONTHLY_FEES, all).await);
     }
-
-    let offer = |form| context.offer("update_merchant", form);
-    context.show(MerchantPage {
-        context: &context,
-        merchant: &merchant,
-        terms_form: offer(terms_form(&merchant)),
-        bank_form: offer(bank_form(&merchant)).filter(|_| context.role() == Role::Admin),
-        hold_form: offer(hold_form(&merchant)).filter(|_| !merchant.on_hold),
-        disbursements,
-        plans,
-        fees,
-    })
-}
-
-fn terms_form(merchant: &Merchant) -> Form {
-    let frequencies = &[("DAILY", "Daily"), ("WEEKLY", "Weekly")];
-    let modes = &[("record", "Invoiced"), ("deduct", "Deducted")];
-    Form::new("Change the terms", link::merchant(&merchant.reference) + "/terms", "Save the terms")
-        .explained("Days already run stay as they are.")
-        .with(Input::hidden("currency", &merchant.currency))
-        .with(
-            Input::choice("Paid", "disbursement_frequency", frequencies)
-                .value(&merchant.disbursement_frequency),
-        )
-        .with(
-            Input::amount("Monthly minimum", "minimum_monthly_fee")
-                .value(&merchant.minimum_monthly_fee)
-                .required(),
-        )
-        .with(
-            Input::choice("A shortfall is", "minimum_fee_mode", modes)
-                .value(&merchant.minimum_fee_mode),
-        )
-        .with(Input::text("Email", "email").value(&merchant.email).wide())
-}
-
-fn bank_form(merchant: &Merchant) -> Form {
-    let action = link::merchant(&merchant.reference) + "/bank-details";
-    Form::new("Change the bank details", action, "Save the bank details")
-        .explained("The change goes in the audit log.")
-        .with(Input::text("Name on the account", "name").value(merchant.name()).wide())
-        .with(Input::text("IBAN", "iban").value(merchant.iban()).wide())
-        .with(Input::text("BIC (optional)", "bic").value(merchant.bic()).wide())
-}
-
-fn hold_form(merchant: &Merchant) -> Form {
-    Form::new("Hold payouts", link::merchant(&merchant.reference) + "/hold", "Put on hold")
-        .dangerous()
-        .with(Input::hidden("on_hold", "true"))
-        .with(Input::text("Reason", "hold_reason").hint("The merchant can read this.").wide())
+    let merchant = &merchant;
+    context.show(MerchantPage { context: &context, merchant, balance, disbursements, plans, fees })
 }
 
 async fn change(context: Context) -> Page {
-    match context.attempt(context.request(&[("reference", context.id())])) {
-        Some(change) => update(context, change, Notice::Saved).await,
-        None => open(context).await,
+    let change = context.request::<UpdateMerchantRequest>(&[("reference", context.id())]);
+    let Some(mut change) = context.attempt(change) else { return open(context).await };
+    // The form still holds the day of the frequency that is given up.
+    if change.disbursement_frequency() == "DAILY" {
+        change.payout_day = None;
     }
+    update(context, change, Notice::Saved).await
 }
 
-async fn release(context: Context) -> Page {
+async fn lift_hold(context: Context) -> Page {
     let change = UpdateMerchantRequest {
         reference: context.id(),
         on_hold: Some(false),
@@ -168,6 +206,13 @@ async fn release(context: Context) -> Page {
 async fn update(context: Context, change: UpdateMerchantRequest, done: Notice) -> Page {
     match context.attempt(context.call(merchants::UPDATE_MERCHANT, change).await) {
         Some(merchant) => go_to(&done.at(&link::merchant(&merchant.reference))),
+        None => open(context).await,
+    }
+}
+
+async fn release_reserve(context: Context) -> Page {
+    match context.attempt(context.call(merchants::RELEASE_RESERVE, context.record_id()).await) {
+        Some(_) => go_to(&Notice::ReserveReleased.at(&link::merchant(&context.id()))),
         None => open(context).await,
     }
 }

@@ -1,8 +1,10 @@
-//! One box that finds a merchant, an order or a disbursement, and the page of an order.
+//! One box that finds a merchant, an order, a refund, an adjustment or a disbursement.
 
 use proto::{
     common::RecordId,
-    disbursement::{DisbursementList, ListMerchantsRequest, MerchantList, Order},
+    disbursement::{
+        AdjustmentList, DisbursementList, ListMerchantsRequest, MerchantList, Order, RefundList,
+    },
     rpc::{disbursements, merchants, orders},
 };
 use serde::Deserialize;
@@ -10,7 +12,7 @@ use serde::Deserialize;
 use super::prelude::*;
 
 pub fn routes() -> Vec<Route> {
-    vec![get("/console/search", search), get("/console/orders/{id}", order)]
+    vec![get("/console/search", search)]
 }
 
 #[derive(Default, Deserialize)]
@@ -27,14 +29,20 @@ struct SearchPage<'a> {
     merchants: MerchantList,
     disbursements: DisbursementList,
     order: Option<Order>,
+    refunds: RefundList,
+    adjustments: AdjustmentList,
 }
 
 impl SearchPage<'_> {
     /// The page of each record that was found.
     fn pages(&self) -> Vec<String> {
-        let merchants = self.merchants.data.iter().map(|found| link::merchant(&found.reference));
-        let payouts = self.disbursements.data.iter().map(|d| link::disbursement(&d.reference));
-        merchants.chain(payouts).chain(self.order.iter().map(|o| link::order(&o.id))).collect()
+        let mut pages = Vec::new();
+        pages.extend(self.merchants.data.iter().map(|it| link::merchant(&it.reference)));
+        pages.extend(self.disbursements.data.iter().map(|it| link::disbursement(&it.reference)));
+        pages.extend(self.order.iter().map(|it| link::order(&it.id)));
+        pages.extend(self.refunds.data.iter().map(|it| link::refund(&it.id)));
+        pages.extend(self.adjustments.data.iter().map(|it| link::adjustment(&it.id)));
+        pages
     }
 }
 
@@ -47,6 +55,8 @@ async fn search(context: Context) -> Page {
         merchants: MerchantList::default(),
         disbursements: DisbursementList::default(),
         order: None,
+        refunds: RefundList::default(),
+        adjustments: AdjustmentList::default(),
     };
     if text.is_empty() {
         return context.show(page);
@@ -62,8 +72,15 @@ async fn search(context: Context) -> Page {
         let answer = context.call(disbursements::GET_DISBURSEMENT, id).await;
         page.disbursements.data.extend(found(answer)?);
     }
+    let id = || RecordId { id: text.to_owned() };
     if context.may("get_order") {
-        page.order = found(context.call(orders::GET_ORDER, RecordId { id: text.into() }).await)?;
+        page.order = found(context.call(orders::GET_ORDER, id()).await)?;
+    }
+    if context.may("get_refund") {
+        page.refunds.data.extend(found(context.call(orders::GET_REFUND, id()).await)?);
+    }
+    if context.may("get_adjustment") {
+        page.adjustments.data.extend(found(context.call(orders::GET_ADJUSTMENT, id()).await)?);
     }
     match page.pages().as_slice() {
         [only] => go_to(only),
@@ -77,16 +94,4 @@ fn found<T>(answer: Result<T, Problem>) -> Result<Option<T>, Problem> {
         Err(problem) if problem.is_bad_input_or_unknown() => Ok(None),
         answer => answer.map(Some),
     }
-}
-
-#[derive(Template)]
-#[template(path = "order.html")]
-struct OrderPage<'a> {
-    context: &'a Context,
-    order: Order,
-}
-
-async fn order(context: Context) -> Page {
-    let order = context.call(orders::GET_ORDER, context.record_id()).await?;
-    context.show(OrderPage { context: &context, order })
 }
