@@ -7,7 +7,10 @@ pub mod imports;
 mod ledger;
 mod merchants;
 pub mod payouts;
+mod plans;
+mod sales;
 
+use money::Number;
 use serde::Serialize;
 
 use crate::session::{CommandResult, Session, day};
@@ -18,8 +21,19 @@ pub enum Command {
     Imports(imports::Command),
     #[command(flatten)]
     Payouts(payouts::Command),
+    /// Lists and changes merchants, their terms, holds and bank details
+    #[command(alias = "merchant")]
+    Merchants {
+        #[command(subcommand)]
+        action: Option<merchants::Action>,
+    },
+    /// Lists, sets and withdraws commission plans
+    Plans {
+        #[command(subcommand)]
+        action: Option<plans::Action>,
+    },
     #[command(flatten)]
-    Merchants(merchants::Command),
+    Sales(sales::Command),
     /// Makes SEPA payout files, and records what the bank did with them
     #[command(subcommand, alias = "bank-files")]
     BankFile(bank::Action),
@@ -34,7 +48,9 @@ impl Command {
         match self {
             Self::Imports(command) => command.run(session).await,
             Self::Payouts(command) => command.run(session).await,
-            Self::Merchants(command) => command.run(session).await,
+            Self::Merchants { action } => action.unwrap_or_default().run(session).await,
+            Self::Plans { action } => action.unwrap_or_default().run(session).await,
+            Self::Sales(command) => command.run(session).await,
             Self::BankFile(action) => action.run(session).await,
             Self::Ledger(command) => command.run(session).await,
             Self::Admin(command) => command.run(session).await,
@@ -42,7 +58,7 @@ impl Command {
     }
 }
 
-#[derive(Debug, clap::Args, Serialize)]
+#[derive(Debug, Default, clap::Args, Serialize)]
 pub struct Period {
     /// The first day: YYYY-MM-DD, today or yesterday
     #[arg(long, value_name = "DATE", value_parser = day)]
@@ -57,4 +73,19 @@ pub struct OneMerchant {
     /// For this merchant alone
     #[arg(long = "merchant", value_name = "REFERENCE")]
     merchant_reference: Option<String>,
+}
+
+/// A rate argument, such as `0.95%` or `0.0095`, as the fraction that the API takes.
+fn rate(text: &str) -> anyhow::Result<String> {
+    if let Some(percent) = text.strip_suffix('%') {
+        let percent: Number = percent.parse()?;
+        return Ok(Number::new(percent.digits(), percent.scale() + 2)?.to_string());
+    }
+    // 0.95 for 0.95% would take nearly all of each order, and cannot be undone.
+    let is_small = text.parse::<Number>()?.digits() == 0 || text.starts_with("0.0");
+    anyhow::ensure!(
+        is_small,
+        "write a rate of 10% or more with its sign, as 12%; 0.95% needs one too"
+    );
+    Ok(text.to_owned())
 }

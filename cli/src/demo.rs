@@ -1,6 +1,8 @@
 //! `remit demo`: a stack with a year of invented trade in it. Each step can be repeated, so a
 //! later start only adds the days since.
 
+mod contracts;
+
 use std::{
     fs,
     io::ErrorKind,
@@ -34,6 +36,8 @@ const PAID_UNTIL_DAYS_AGO: i64 = 7;
 const TRY_THIS: &str = r#"Try these in another terminal:
 
   PROGRAM statement latest
+  PROGRAM merchants balance nettle_furniture
+  PROGRAM adjustments
   PROGRAM forecast --from today
   curl URL/pay_user -H 'Authorization: h56Zf2gRZBGTxi5iortR' -H 'X-User-Id: 1' \
     -H 'Content-Type: application/json' \
@@ -56,9 +60,12 @@ pub async fn run(folder: PathBuf, args: UpArgs, ca_cert: Option<&Path>) -> anyho
         let mut session = Session { api, out: Output::new(Format::Table) };
         let today = today();
         import(&mut session, first_day, today).await?;
+        contracts::dispute_an_order(&session.api, first_day).await?;
         pay_out(&mut session, today).await?;
+        contracts::cancel_an_order(&session.api).await?;
         send_to_bank(&mut session, first_day, today).await?;
         transfer(&mut session).await?;
+        split_and_set_aside(&mut session).await?;
         session.out.line("")?;
         session.table(get(&["reports", "yearly"]), &REPORT).await?;
         Ok(announce(&mut session.out, &stack)?)
@@ -87,7 +94,9 @@ fn claim(folder: &Path) -> anyhow::Result<Date> {
 
 async fn import(session: &mut Session, first_day: Date, today: Date) -> anyhow::Result<()> {
     let folder = tempfile::tempdir()?;
-    for sample in samples::write_set(folder.path(), first_day, today)? {
+    let mut files = samples::write_set(folder.path(), first_day, today)?;
+    files.push(contracts::add_shops(&session.api, folder.path(), first_day, today).await?);
+    for sample in files {
         let options = imports::Options::default();
         let import = imports::upload(&session.api, sample.kind, &sample.path, &options).await?;
         let import = imports::finish(&session.api, import).await?;
@@ -148,6 +157,33 @@ async fn transfer(session: &mut Session) -> anyhow::Result<()> {
     }));
     session.api.send(transfer.once("demo-transfer")).await?;
     Ok(session.out.line(format!("Account {sender} has paid {recipient} {amount} EUR"))?)
+}
+
+/// An atomic batch in which the second transfer spends the first, and a pending transfer.
+async fn split_and_set_aside(session: &mut Session) -> anyhow::Result<()> {
+    let open = post(&["accounts"]).with(json!({"id": "illustrator", "currency": "EUR"}));
+    session.api.unless(&[StatusCode::CONFLICT], open).await?;
+    let transfer = |sender: &str, recipient: &str, amount: &str, message: &str| {
+        json!({
+            "request_id": format!("demo-{recipient}"),
+            "sender_id": sender,
+            "recipient_id": recipient,
+            "amount": amount,
+            "currency": "EUR",
+            "message": message,
+        })
+    };
+    let split = [
+        transfer("studio", "illustrator", "400.00", "Catalogue, with printing"),
+        transfer("illustrator", "printworks", "150.00", "Printing the catalogue"),
+    ];
+    let batch = json!({"transfers": split, "atomic": true});
+    session.api.send(post(&["transfers", "batch"]).with(batch)).await?;
+
+    let deposit = transfer("studio", "printworks", "300.00", "Deposit for the autumn banners");
+    let pending = post(&["transfers"]).with(deposit).with(json!({"pending": true}));
+    session.api.send(pending.once("demo-printworks")).await?;
+    Ok(session.out.line("Account studio has split a payment, and made a pending transfer")?)
 }
 
 fn announce(out: &mut Output, stack: &LocalStack) -> std::io::Result<()> {

@@ -25,7 +25,8 @@ pub enum Format {
 
 /// How one kind of row is listed.
 pub struct View {
-    /// The fields in a table, between spaces. CSV and JSON have them all.
+    /// The fields in a table, between spaces. One that ends in `?` is left out where it is zero in
+    /// every row. CSV and JSON have every field.
     columns: &'static str,
     /// None for rows that are no message of the API.
     row: Option<fn() -> &'static Message>,

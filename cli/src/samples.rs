@@ -22,7 +22,7 @@ pub use orders::Orders;
 use rand::{SeedableRng, rngs::Xoshiro256PlusPlus};
 
 /// How far back the history of a new set of samples reaches.
-const HISTORY_MONTHS: i64 = 14;
+pub(crate) const HISTORY_MONTHS: i64 = 14;
 pub const SHOPS: usize = 12;
 
 type Writer<'a> = &'a dyn Fn(&mut BufWriter<File>) -> io::Result<Written>;

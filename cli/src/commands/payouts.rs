@@ -22,11 +22,12 @@ pub const REPORT: View = View::of::<ReportRow>(
     "Nothing was paid out or charged. Import orders, then: remit run",
 );
 const DISBURSEMENTS: View = View::of::<Disbursement>(
-    "date reference merchant_reference currency order_count gross fees refunds amount status",
+    "date reference merchant_reference currency order_count gross fees refunds adjustments? vat? \
+     reserve_held? reserve_released? amount status",
     "No disbursements.",
 );
 const STATEMENT: View =
-    View::of::<StatementLine>("kind id date description gross rate fee amount", "No lines.");
+    View::of::<StatementLine>("kind id date description gross rate fixed? fee amount", "No lines.");
 const MONTHLY_FEES: View = View::of::<MonthlyFee>(
     "month merchant_reference currency minimum commission amount mode",
     "No month fell short of its minimum.",

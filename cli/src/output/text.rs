@@ -1,12 +1,14 @@
 //! Records and tables as people read them.
 
 use comfy_table::{CellAlignment, ContentLineStyle, LineStyle, Table, TableStyle};
-use gateway::text::grouped;
+use gateway::{console::format::is_zero, text::grouped};
 use proto::schema::{Kind, Message};
 use serde_json::Value;
 
 /// What a run or a bank file left out can be thousands of rows, and would push its totals away.
 const SKIPPED_SHOWN: usize = 20;
+/// A table within a record that has more columns than this leaves out its amounts of zero.
+const MAX_INNER_COLUMNS: usize = 10;
 
 /// Headings that are shorter or clearer than the field's name.
 const HEADINGS: [(&str, &str); 4] = [
@@ -74,15 +76,21 @@ impl<'a> Column<'a> {
     }
 }
 
-/// Leaves out a column that is empty in every row.
+/// Leaves out a column that is empty in every row, or that ends in `?` and is zero in every row.
 pub fn table<'a>(
     fields: impl Iterator<Item = &'a str>,
     rows: &[Value],
     schema: Option<&Message>,
 ) -> String {
-    let is_used =
-        |column: &Column| rows.iter().any(|row| !column.cell(&row[column.name]).is_empty());
-    let columns: Vec<_> = fields.map(|name| Column::of(schema, name)).filter(is_used).collect();
+    let mut columns = Vec::new();
+    for field in fields {
+        let column = Column::of(schema, field.trim_end_matches('?'));
+        let hides_zero = field.ends_with('?');
+        let mut cells = rows.iter().map(|row| column.cell(&row[column.name]));
+        if cells.any(|cell| if hides_zero { !is_zero(&cell) } else { !cell.is_empty() }) {
+            columns.push(column);
+        }
+    }
     let mut table = Table::new();
     table.set_header(columns.iter().map(|column| heading(column.name)));
     for row in rows {
@@ -129,7 +137,13 @@ fn inner_table(column: Column, rows: &[Value]) -> String {
     let limit = if column.name == "skipped" { SKIPPED_SHOWN } else { usize::MAX };
     let (shown, more) = rows.split_at(rows.len().min(limit));
     let fields = rows[0].as_object().into_iter().flat_map(|first| first.keys());
-    let table = table(fields.map(String::as_str), shown, column.inner);
+    // A run's totals have more amounts than fit on a screen, and most of them are usually zero.
+    let is_amount = |name: &str| Column::of(column.inner, name).kind == Kind::Amount;
+    let is_wide = fields.clone().count() > MAX_INNER_COLUMNS;
+    let marked =
+        |name: &String| if is_wide && is_amount(name) { format!("{name}?") } else { name.clone() };
+    let fields: Vec<_> = fields.map(marked).collect();
+    let table = table(fields.iter().map(String::as_str), shown, column.inner);
     if more.is_empty() { table } else { table + "\nThere are more. --json lists them." }
 }
 
@@ -146,7 +160,7 @@ fn heading(field: &str) -> String {
         return (*heading).to_owned();
     }
     let spell = |word: &str| match word {
-        "bic" | "iban" | "ok" => word.to_uppercase(),
+        "bic" | "iban" | "ok" | "vat" => word.to_uppercase(),
         word => harmless(word),
     };
     let mut words = field.split('_').map(spell).collect::<Vec<_>>().join(" ");
