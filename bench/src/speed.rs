@@ -1,6 +1,7 @@
 //! One round of measurements on a new stack.
 
 mod baseline;
+mod contracts;
 mod files;
 mod input;
 mod memory;
@@ -75,6 +76,28 @@ impl<'a> Round<'a> {
         self.finish(&ledger, false).await
     }
 
+    /// The backfill again, with a fixed fee, a delay, a reserve and VAT on every merchant.
+    pub async fn with_contracts(mut self) -> anyhow::Result<Figures> {
+        let (input, files) = (self.input, Files::new(&self.stack, self.input));
+        let mut baseline = Baseline::new(&self.stack.database_url("auth-svc")).await?;
+        files.import(&input.merchants).await?;
+        contracts::give_to_every_merchant(&self.stack.admin).await?;
+        baseline.copy(&input.orders).await?;
+        files.import(&input.orders).await?;
+        self.note("contracts sql group s", baseline.group_orders().await?);
+        let run = files.run(input.last_day_after(0)).await?;
+        self.note("contracts run s", run.seconds);
+        self.note("contracts postings s", run.seconds_until_posted);
+
+        files.run(input.last_day_after(contracts::DAYS_UNTIL_ALL_PAID)).await?;
+        contracts::check(&self.stack.admin, input).await?;
+        self.verify().await?;
+        self.note("contracts peak MiB", memory::largest(&self.stack, "VmHWM")?);
+        // The idle size is that of the first stack.
+        self.figures.retain(|name, _| name.starts_with("contracts "));
+        Ok(self.figures)
+    }
+
     async fn files(
         &mut self,
         ledger: &Ledger,
@@ -111,10 +134,15 @@ impl<'a> Round<'a> {
     async fn finish(mut self, ledger: &Ledger, with_late_orders: bool) -> anyhow::Result<Figures> {
         ledger.check(&self.stack).await?;
         Files::new(&self.stack, self.input).check(with_late_orders).await?;
-        let verify = self.stack.admin.settled_verify().await;
-        ensure!(verify["ok"] == true, "verify failed: {verify:#}");
+        self.verify().await?;
         self.note("peak MiB", memory::largest(&self.stack, "VmHWM")?);
         Ok(self.figures)
+    }
+
+    async fn verify(&self) -> anyhow::Result<()> {
+        let verify = self.stack.admin.settled_verify().await;
+        ensure!(verify["ok"] == true, "verify failed: {verify:#}");
+        Ok(())
     }
 
     fn note(&mut self, name: &str, value: f64) {

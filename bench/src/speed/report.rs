@@ -13,7 +13,7 @@ enum Target {
 }
 
 /// The work, its figure, the figure that it is divided by if any, and the target for the result.
-const ROWS: [(&str, &str, Option<&str>, Target); 27] = [
+const ROWS: &[(&str, &str, Option<&str>, Target)] = &[
     ("/pay_user, spread", "spread/s", Some("sql spread/s"), AtLeast(3.0)),
     ("/pay_user, spread: p99 against median", "spread p99 s", Some("spread p50 s"), AtMost(4.0)),
     ("/pay_user, to one account", "hot/s", Some("sql hot/s"), AtLeast(10.0)),
@@ -22,6 +22,14 @@ const ROWS: [(&str, &str, Option<&str>, Target); 27] = [
     ("Import collections", "collections s", Some("sql collections s"), AtMost(4.0)),
     ("Payout run", "run s", Some("sql group s"), AtMost(2.0)),
     ("Payout run and its postings", "postings s", Some("sql group s"), AtMost(6.0)),
+    ("Contracts: payout run", "contracts run s", Some("contracts sql group s"), AtMost(1.0)),
+    (
+        "Contracts: and its postings",
+        "contracts postings s",
+        Some("contracts sql group s"),
+        Reported,
+    ),
+    ("Contracts: largest program, peak", "contracts peak MiB", None, AtMost(256.0)),
     ("Forecast", "forecast s", Some("sql group s"), AtMost(0.1)),
     ("Yearly report", "report s", Some("sql group s"), AtMost(0.1)),
     ("Page of history", "history s", Some("sql group s"), AtMost(0.1)),
@@ -54,7 +62,7 @@ pub fn table(rounds: &[Figures]) -> Table {
     let mut table = Table::new();
     table.load_style(ASCII_MARKDOWN);
     table.set_header(["Work", "Remit", "Against", "Ratio", "Target", "Met"]);
-    for (work, name, against, target) in ROWS {
+    for &(work, name, against, target) in ROWS {
         let Some(measured) = figure(name) else { continue };
         let ratio = median(&|round| Some(round.get(name)? / round.get(against?)?));
         let judged = ratio.unwrap_or(measured);
