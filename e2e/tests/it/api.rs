@@ -1,10 +1,12 @@
 //! The HTTP API, in front of real services.
 
 mod authentication;
+mod contracts;
 mod ledger;
 mod limits;
 mod lists;
 mod original;
+mod pending;
 mod roles;
 mod telemetry;
 

@@ -1,6 +1,7 @@
 //! The `remit` binary, as a person or a script runs it.
 
 mod connection;
+mod contracts;
 mod demo;
 mod ledger;
 mod manual;

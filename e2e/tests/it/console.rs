@@ -2,9 +2,11 @@
 
 mod access;
 mod browser;
+mod contracts;
+mod pending;
 mod work;
 
-use jiff::{Timestamp, ToSpan};
+use jiff::ToSpan;
 use serde_json::json;
 use testkit::{Client, Reply, Stack};
 
@@ -52,7 +54,7 @@ fn location(reply: &Reply) -> String {
 }
 
 fn days_ago(days: i64) -> String {
-    platform::input::utc_date(Timestamp::now()).saturating_sub(days.days()).to_string()
+    platform::input::today().saturating_sub(days.days()).to_string()
 }
 
 /// A daily merchant, with one order of 100.00 that is paid out. Gives the disbursement's reference.

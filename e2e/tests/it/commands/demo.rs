@@ -22,7 +22,16 @@ async fn visit(shell: &Shell) -> (String, Vec<Value>) {
     shell.ok(&format!("set -e{suggested}")).await.prints("transaction_id");
     shell.ok("remit verify").await;
     let mut books = Vec::new();
-    for command in ["report", "forecast", "bank-file list", "accounts history studio"] {
+    for command in [
+        "report",
+        "forecast",
+        "bank-file list",
+        "accounts history studio",
+        "adjustments",
+        "orders list --order M-2002",
+        "disbursements --merchant nettle_furniture",
+        "pending",
+    ] {
         let rows = shell.json(&format!("remit {command}")).await["data"].take();
         assert!(rows[0].is_object(), "remit {command} lists nothing");
         books.push(rows);
@@ -36,12 +45,17 @@ async fn visit(shell: &Shell) -> (String, Vec<Value>) {
 async fn a_second_demo_doubles_nothing() {
     let shell = Shell::alone();
     let (screen, books) = visit(&shell).await;
-    assert_eq!(screen.matches(" 0 duplicates, 0 rejected").count(), 4, "{screen}");
+    assert_eq!(screen.matches(" 0 duplicates, 0 rejected").count(), 5, "{screen}");
     assert!(screen.contains("Amount disbursed") && screen.contains("Admin key"), "{screen}");
     assert_eq!(books[2][0]["status"], "paid");
+    assert!(books[4][0]["disbursement_reference"].is_string(), "{}", books[4]);
+    assert_eq!(books[5][0]["cancelled"], true);
+    for figure in ["vat", "reserve_held", "reserve_released"] {
+        assert_ne!(books[6][6][figure].as_str().unwrap(), "0.00", "{figure}");
+    }
 
     let (screen, again) = visit(&shell).await;
-    assert_eq!(screen.matches(": 0 accepted").count(), 4, "{screen}");
+    assert_eq!(screen.matches(": 0 accepted").count(), 5, "{screen}");
     assert_eq!(again, books);
 }
 

@@ -5,7 +5,8 @@ use testkit::{ADMIN_KEY, Call};
 
 use super::{Visitor, location, paid_merchant};
 
-const STAFF_PAGES: [&str; 6] = [
+const STAFF_PAGES: [&str; 7] = [
+    "/console/plans",
     "/console/forecast",
     "/console/reports",
     "/console/imports",
