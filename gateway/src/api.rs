@@ -18,6 +18,7 @@ mod ledger;
 mod merchants;
 mod original;
 mod payouts;
+mod pending_transfers;
 mod sales;
 
 use std::sync::LazyLock;
@@ -40,6 +41,7 @@ type Group = (&'static str, &'static str, fn() -> Vec<Operation>);
 
 const GROUPS: &[Group] = &[
     ("Ledger", "Accounts, transfers and their history.", ledger::operations),
+    ("Pending transfers", "Money that is set aside.", pending_transfers::operations),
     ("Conversion", "Rates, quotes and payments in another currency.", conversion::operations),
     ("Imports", "Files of merchants, orders, refunds and collections.", imports::operations),
     ("Merchants", "Merchants, their terms and their price plans.", merchants::operations),

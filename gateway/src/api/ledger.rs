@@ -32,7 +32,8 @@ pub(super) fn operations() -> Vec<Operation> {
             .summary("List accounts"),
         get("get_account", "/v1/accounts/{id}", ADMIN_OR_USER)
             .calls(ledger::GET_ACCOUNT, Reply::Record)
-            .summary("Get an account and its balance"),
+            .summary("Get an account and its balance")
+            .describe("`available` is the balance less what pending transfers have set aside."),
         get("list_transactions", "/v1/accounts/{id}/transactions", ADMIN_OR_USER)
             .calls(ledger::LIST_HISTORY, Reply::Rows)
             .summary("List an account's history")
@@ -56,7 +57,8 @@ pub(super) fn operations() -> Vec<Operation> {
             .summary("Send money")
             .describe(
                 "Both accounts must hold the currency; for another, get a quote. A refusal for \
-                 `insufficient_funds` is final for its key, however late the retry.",
+                 `insufficient_funds` is final for its key, however late the retry. With \
+                 `pending`, the money is only set aside, for the recipient to capture or release.",
             )
             .idempotent()
             .example(
@@ -69,7 +71,12 @@ pub(super) fn operations() -> Vec<Operation> {
             .items_fail_alone("transfers")
             .answers(Success::ok("Done.", Content::Shape("BatchResults")))
             .summary("Send up to 1000 transfers")
-            .describe("Booked in order. Each succeeds or fails alone, with its own status.")
+            .describe(
+                "Booked in order, so one can spend what an earlier one brought in. Each succeeds \
+                 or fails alone, with its own status. With `atomic`, all are booked or none is: \
+                 a 422 then names the first at fault, and no request id is used up.",
+            )
+            .refuses(&[RULE])
             .example(
                 r#"{"transfers": [{"request_id": "payroll-2024-05-bob", "sender_id": "alice",
                     "recipient_id": "bob", "amount": "12.50", "currency": "EUR"}]}"#,
@@ -93,6 +100,12 @@ async fn transfer(call: Call, request: TransferRequest) -> Result<Response, Prob
 
 async fn transfer_batch(call: Call, batch: TransferBatchRequest) -> Result<Response, Problem> {
     let unreadable = call.input.unreadable_items;
+    if batch.atomic()
+        && let Some((place, problem)) = unreadable.first()
+    {
+        let detail = format!("nothing was booked, since transfers[{place}] was refused: {problem}");
+        return Err(Problem::new(RULE, "invalid_field", detail));
+    }
     let mut results = Vec::new();
     // An empty batch is the ledger's to refuse, but one with nothing readable has its answers.
     if !batch.transfers.is_empty() || unreadable.is_empty() {

@@ -9,7 +9,7 @@ use http::StatusCode;
 use platform::input;
 use proto::{
     common::RecordId,
-    gateway::PaymentsRequest,
+    gateway::{PayUserRequest, PaymentsRequest},
     payment::{Transaction, TransferRequest},
     rpc::ledger,
 };
@@ -101,11 +101,19 @@ fn invalid_if(statuses: &[StatusCode], problem: Problem) -> Problem {
     }
 }
 
-async fn pay_user(call: Call, transfer: TransferRequest) -> Result<Response, Problem> {
+async fn pay_user(call: Call, request: PayUserRequest) -> Result<Response, Problem> {
     // The ledger takes longer ones, from Idempotency-Key.
-    input::id("request_id", &transfer.request_id, MAX_ID_CHARS)?;
-    // This route has always passed over fields that it does not name.
-    let transfer = TransferRequest { pending: None, expires_in: None, ..transfer };
+    input::id("request_id", &request.request_id, MAX_ID_CHARS)?;
+    let transfer = TransferRequest {
+        request_id: request.request_id,
+        sender_id: request.sender_id,
+        recipient_id: request.recipient_id,
+        amount: request.amount,
+        currency: request.currency,
+        message: request.message,
+        pending: None,
+        expires_in: None,
+    };
     let receipt = call.session.transfer(transfer).await;
     let receipt = receipt.map_err(|problem| invalid_if(&[UNKNOWN, CONFLICT, RULE], problem))?;
     let payment = Payment::try_from(present(receipt.transaction)?)?;

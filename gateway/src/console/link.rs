@@ -20,6 +20,7 @@ records! {
     import => "imports",
     merchant => "merchants",
     order => "orders",
+    pending_transfer => "pending-transfers",
     refund => "refunds",
     run => "runs",
 }

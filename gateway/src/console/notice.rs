@@ -19,6 +19,8 @@ pub enum Notice {
     ReserveReleased,
     PlanAdded,
     PlanWithdrawn,
+    TransferCaptured,
+    TransferReleased,
 }
 
 impl Notice {
@@ -37,6 +39,8 @@ impl Notice {
 
     pub fn text(self) -> &'static str {
         match self {
+            Self::TransferCaptured => "The recipient is paid, and any rest is freed.",
+            Self::TransferReleased => "The money is freed for its sender.",
             Self::Saved => "The change is saved.",
             Self::Recorded => "It is recorded.",
             Self::Reversed => "The reversal is recorded.",

@@ -7,6 +7,7 @@ mod forecast;
 mod imports;
 mod merchants;
 mod overview;
+mod pending_transfers;
 mod plans;
 mod reports;
 mod runs;
@@ -54,6 +55,7 @@ pub(super) fn routes() -> Router {
         imports::routes(),
         merchants::routes(),
         overview::routes(),
+        pending_transfers::routes(),
         plans::routes(),
         reports::routes(),
         runs::routes(),

@@ -20,6 +20,7 @@ const SECTIONS: &[(&str, &str, &str)] = &[
     ("Runs", "/console/runs", "list_runs"),
     ("Bank files", "/console/bank-files", "list_bank_files"),
     ("Accounts", "/console/accounts", "list_accounts"),
+    ("Pending transfers", "/console/pending-transfers", "list_pending_transfers"),
     ("Verify", "/console/verify", "verify"),
 ];
 
@@ -35,8 +36,12 @@ pub struct Section {
 pub fn sections(session: &Session, path: &str) -> Vec<Section> {
     let subject = &session.identity.subject;
     let listed = SECTIONS.iter().map(|&(name, href, operation)| (name, href.to_owned(), operation));
-    let offered = match session.identity.role {
-        Role::User => vec![("Your account", link::account(subject), "get_account")],
+    let offered: Vec<_> = match session.identity.role {
+        Role::User => {
+            let own_page = ("Your account", link::account(subject), "get_account");
+            let lists = listed.filter(|(name, ..)| *name == "Pending transfers");
+            [own_page].into_iter().chain(lists).collect()
+        }
         Role::Merchant => {
             let own_page = ("Your shop", link::merchant(subject), "get_merchant");
             let lists = listed.filter(|(name, ..)| FOR_MERCHANTS.contains(name));

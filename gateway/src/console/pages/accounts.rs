@@ -75,11 +75,17 @@ impl AccountPage<'_> {
     fn csv(&self) -> String {
         self.context.same_query_at(&format!("{}/history.csv", link::account(&self.account.id)))
     }
+
+    fn pending_transfers(&self) -> String {
+        let query = [("account_id", self.account.id.as_str()), ("status", "pending")];
+        link::with_query("/console/pending-transfers", &query)
+    }
 }
 
 async fn open(context: Context) -> Page {
     let filter: Filter = context.query()?;
-    let request = GetAccountRequest { id: context.id(), currency: given(&filter.currency), as_of: None };
+    let request =
+        GetAccountRequest { id: context.id(), currency: given(&filter.currency), as_of: None };
     let account = context.call(ledger::GET_ACCOUNT, request).await?;
     let mut history = TransactionList::default();
     if context.may("list_transactions") {
