@@ -97,8 +97,9 @@ begin
 end
 $$;
 
--- Writes a group that the writer has decided, one array for each column. It writes nothing and gives
--- false if an account is not as the writer took it to be, or if a request id is used already.
+-- Writes a group that the writer has decided, one array for each column. It fails if an account is
+-- not as the writer took it to be, or if a request id is used already. Catching that here would take
+-- a subtransaction, which slows every group.
 --
 -- The update locks the accounts, in order of number as `lock_and_load` does. A request id is only
 -- ever used under its owner's lock, so the checks after the update stay true until the commit.
@@ -113,7 +114,7 @@ create function write_group(
     posting_kinds text[], request_ids text[], senders text[], recipients text[], amounts int8[],
     currencies text[], messages text[], actors text[], settled_ids uuid[], lifetimes int4[],
     rates numeric[], target_amounts int8[], target_currencies text[], spreads int8[]
-) returns bool volatile language plpgsql as $$
+) returns void volatile language plpgsql as $$
 declare
     updated int8;
 begin
@@ -127,10 +128,10 @@ begin
         and (a.balance, a.held, a.last_entry_at) is not distinct from (n.was_balance, n.was_held, n.was_at);
     get diagnostics updated = row_count;
     if updated <> cardinality(numbers) then
-        raise serialization_failure;
+        raise serialization_failure using message = 'a balance has changed, so Remit reads it again';
     end if;
     if exists (select from unfunded_requests u where u.id = any(ids)) then
-        raise unique_violation;
+        raise unique_violation using message = 'a request id is known, so Remit looks it up';
     end if;
 
     insert into transactions (id, fingerprint, created_at, effective_date, kind, posting_kind,
@@ -145,8 +146,5 @@ begin
     insert into entries (account, at, change, balance_after, transaction_id, of_posting)
     select unnest(entry_accounts), unnest(entry_times), unnest(entry_changes), unnest(entry_balances),
         unnest(entry_transactions), unnest(entries_of_postings);
-    return true;
-exception when serialization_failure or unique_violation then
-    return false;
 end
 $$;

@@ -8,6 +8,9 @@ use crate::{
     pending::Status,
 };
 
+/// Postgres's `serialization_failure` and `unique_violation`, as `write_group` raises them.
+const OUT_OF_DATE: [&str; 2] = ["40001", "23505"];
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Written {
     All,
@@ -26,7 +29,7 @@ pub async fn write_group(connection: &mut PgConnection, books: &Books<'_>) -> Re
     balances.sort_by_key(|balance| balance.number);
     let (entries, transactions) = (&books.entries, &books.transactions);
     let movements = column(transactions, |(instruction, _)| &instruction.movement);
-    let written: Vec<bool> = sqlx::query_scalar(
+    let outcome = sqlx::query(
         "select write_group($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16,
              $17, $18, $19, $20, $21, $22, $23, $24, $25, $26, $27, $28, $29, $30, $31, $32)",
     )
@@ -62,10 +65,19 @@ pub async fn write_group(connection: &mut PgConnection, books: &Books<'_>) -> Re
     .bind(column(&movements, |movement| movement.exchange.map(|to| to.amount)))
     .bind(column(&movements, |movement| movement.exchange.map(|to| to.currency.code())))
     .bind(column(&movements, |movement| movement.exchange.map(|to| to.spread)))
-    // The row arrives before the commit is done, so the answer is read to its end.
-    .fetch_all(connection)
-    .await?;
-    Ok(if written == [true] { Written::All } else { Written::Nothing })
+    // Not `fetch_one`: the row arrives before the commit is done, and this reads on to the end.
+    .execute(connection)
+    .await;
+    match outcome {
+        Ok(_) => Ok(Written::All),
+        Err(error) if is_out_of_date(&error) => Ok(Written::Nothing),
+        Err(error) => Err(error.into()),
+    }
+}
+
+fn is_out_of_date(error: &sqlx::Error) -> bool {
+    let code = error.as_database_error().and_then(|error| error.code());
+    code.is_some_and(|code| OUT_OF_DATE.contains(&code.as_ref()))
 }
 
 fn posting_kind(instruction: &Instruction) -> &str {
