@@ -33,6 +33,7 @@ use crate::{
 const MARKER: &str = "demo";
 /// Later payouts stay pending, for a bank file of the user's own.
 const PAID_UNTIL_DAYS_AGO: i64 = 7;
+const EXPORTED_DAYS: i64 = 28;
 const TRY_THIS: &str = r#"Try these in another terminal:
 
   PROGRAM statement latest
@@ -60,6 +61,7 @@ pub async fn run(folder: PathBuf, args: UpArgs, ca_cert: Option<&Path>) -> anyho
         let mut session = Session { api, out: Output::new(Format::Table) };
         let today = today();
         import(&mut session, first_day, today).await?;
+        import_shop_export(&mut session, today).await?;
         contracts::dispute_an_order(&session.api, first_day).await?;
         pay_out(&mut session, today).await?;
         contracts::cancel_an_order(&session.api).await?;
@@ -103,6 +105,18 @@ async fn import(session: &mut Session, first_day: Date, today: Date) -> anyhow::
         session.out.line(format!("Imported {}", imports::summary(&import)))?;
     }
     Ok(())
+}
+
+/// Each start sends the latest weeks, so the exports overlap as real ones do.
+async fn import_shop_export(session: &mut Session, today: Date) -> anyhow::Result<()> {
+    let folder = tempfile::tempdir()?;
+    let path = folder.path().join("orders_export.csv");
+    let days = today.saturating_sub(EXPORTED_DAYS.days())..=today.yesterday()?;
+    samples::ShopExport { days, orders_per_day: 4 }.write(fs::File::create(&path)?)?;
+    let options = imports::Options::of_shop("shopify", "alder_cycles");
+    let import = imports::upload(&session.api, "orders", &path, &options).await?;
+    let import = imports::finish(&session.api, import).await?;
+    Ok(session.out.line(format!("Imported a Shopify export, {}", imports::summary(&import)))?)
 }
 
 async fn pay_out(session: &mut Session, today: Date) -> anyhow::Result<()> {

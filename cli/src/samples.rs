@@ -6,6 +6,7 @@
 mod collections;
 mod merchants;
 mod orders;
+mod shop_export;
 
 use std::{
     fs::{self, File},
@@ -20,6 +21,7 @@ use jiff::{ToSpan, civil::Date};
 pub use merchants::{Merchant, iban, merchants, write_merchants};
 pub use orders::Orders;
 use rand::{SeedableRng, rngs::Xoshiro256PlusPlus};
+pub use shop_export::{Exported, ShopExport};
 
 /// How far back the history of a new set of samples reaches.
 pub(crate) const HISTORY_MONTHS: i64 = 14;

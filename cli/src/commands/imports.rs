@@ -1,3 +1,7 @@
+mod profiles;
+mod reading;
+mod report;
+
 use std::{
     path::{Path, PathBuf},
     time::Duration,
@@ -8,21 +12,22 @@ use futures::TryStreamExt;
 use proto::imports::{ForecastRow, Import, RowProblem};
 use reqwest::StatusCode;
 use serde::Serialize;
-use serde_json::{Value, json};
+use serde_json::json;
 use tokio::io::AsyncRead;
 use tokio_util::io::ReaderStream;
 
+pub use self::report::summary;
+use self::{reading::Reading, report::report};
 use super::Period;
 use crate::{
     api::{Api, Request, get, post},
-    output::{Format, View, counted, grouped, note, progress},
+    output::{View, progress},
     session::{CommandResult, Destination, Outcome, Paging, Session},
 };
 
-const KINDS: [&str; 4] = ["merchants", "orders", "refunds", "collections"];
+const KINDS: [&str; 5] = ["merchants", "orders", "refunds", "adjustments", "collections"];
 const CHUNK_BYTES: usize = 256 * 1024;
 const POLL_EVERY: Duration = Duration::from_millis(100);
-const REJECTED_ROWS_SHOWN: u64 = 10;
 
 const IMPORTS: View = View::of::<Import>(
     "id created_at kind filename status dry_run rows accepted duplicates rejected voided_at",
@@ -36,12 +41,17 @@ const FORECAST: View = View::of::<ForecastRow>(
 
 #[derive(Debug, clap::Subcommand)]
 pub enum Command {
-    /// Sends a file of merchants, orders, refunds or collections
-    Import(Upload),
+    /// Sends a file of merchants, orders, refunds, adjustments or collections
+    Import(Box<Upload>),
     /// Lists past imports, shows their rejected rows, or voids one
     Imports {
         #[command(subcommand)]
         action: Option<Action>,
+    },
+    /// Lists or saves profiles: named options that say how to read a file
+    ImportProfiles {
+        #[command(subcommand)]
+        action: Option<profiles::Action>,
     },
     /// Shows what will be collected, by day and merchant
     Forecast(Forecast),
@@ -54,14 +64,14 @@ pub struct Upload {
     kind: String,
     /// CSV, TSV or .xlsx, plain or gzipped; - for standard input
     file: PathBuf,
-    #[command(flatten)]
-    options: Options,
     /// Saves the rejected rows, if there are any, as a CSV to mend and send in
     #[arg(long, value_name = "FILE")]
     rejected: Option<PathBuf>,
     /// Returns once the file is stored, while the import goes on
     #[arg(long, conflicts_with = "rejected")]
     no_wait: bool,
+    #[command(flatten)]
+    options: Options,
 }
 
 #[derive(Debug, Default, clap::Args, Serialize)]
@@ -75,18 +85,20 @@ pub struct Options {
     /// Says that a file of orders without ids holds only new orders
     #[arg(long)]
     append: bool,
-    /// For a file that is not UTF-8, such as windows-1252
-    #[arg(long)]
-    encoding: Option<String>,
-    /// How to read a date such as 02/03/2023
-    #[arg(long, value_parser = ["dmy", "mdy"])]
-    date_order: Option<String>,
-    /// The decimal mark, for amounts such as 1.000
-    #[arg(long, value_parser = ["point", "comma"])]
-    decimal: Option<String>,
-    /// The currency of rows that name none
-    #[arg(long)]
-    currency: Option<String>,
+    /// A saved set of options, such as shopify, or auto for whichever fits. Other options win
+    #[arg(long, value_name = "NAME")]
+    profile: Option<String>,
+    #[command(flatten)]
+    #[serde(skip)]
+    reading: Reading,
+}
+
+impl Options {
+    /// For one merchant's export from its shop.
+    pub fn of_shop(profile: &str, merchant: &str) -> Self {
+        let reading = Reading::for_merchant(merchant);
+        Self { profile: Some(profile.to_owned()), reading, ..Self::default() }
+    }
 }
 
 #[derive(Debug, clap::Subcommand)]
@@ -112,6 +124,13 @@ pub enum Action {
         #[command(flatten)]
         paging: Paging,
     },
+    /// Lists the rows that an option skipped, and why
+    Skipped {
+        #[command(flatten)]
+        import: Chosen,
+        #[command(flatten)]
+        paging: Paging,
+    },
     /// Gives back the file as it was sent
     Download {
         #[command(flatten)]
@@ -121,10 +140,13 @@ pub enum Action {
     },
     /// Imports the file of a dry run, without sending it again
     Confirm(Chosen),
-    /// Takes back an import of orders, while none of them is paid or refunded
+    /// Takes back an import of orders, refunds or adjustments, while none of them is paid
     Void {
         /// The import's id
         id: String,
+        /// Voids it even if a later import counted some of its rows as duplicates
+        #[arg(long)]
+        confirm: bool,
     },
 }
 
@@ -163,7 +185,8 @@ pub struct Forecast {
 impl Command {
     pub async fn run(self, session: &mut Session) -> CommandResult {
         match self {
-            Self::Import(Upload { kind, file, options, rejected, no_wait }) => {
+            Self::Import(arguments) => {
+                let Upload { kind, file, options, rejected, no_wait } = *arguments;
                 let sent = file.canonicalize().ok();
                 let saved = rejected.as_ref().and_then(|path| path.canonicalize().ok());
                 ensure!(
@@ -179,6 +202,9 @@ impl Command {
             }
             Self::Imports { action } => {
                 action.unwrap_or(Action::List(List::default())).run(session).await
+            }
+            Self::ImportProfiles { action } => {
+                action.unwrap_or(profiles::Action::List).run(session).await
             }
             Self::Forecast(query) => session.table(get(&["forecast"]).with(query), &FORECAST).await,
         }
@@ -203,6 +229,10 @@ impl Action {
                 let warnings = get(&["imports", &import.id(session).await?, "warnings"]);
                 session.list(warnings, &PROBLEMS, paging).await
             }
+            Self::Skipped { import, paging } => {
+                let skipped = get(&["imports", &import.id(session).await?, "skipped"]);
+                session.list(skipped, &PROBLEMS, paging).await
+            }
             Self::Download { import, to } => {
                 session.download(get(&["imports", &import.id(session).await?, "file"]), to).await
             }
@@ -210,7 +240,10 @@ impl Action {
                 let confirm = post(&["imports", &import.id(session).await?, "confirm"]);
                 report(session, session.api.call(confirm).await?, None).await
             }
-            Self::Void { id } => session.show(post(&["imports", &id, "void"])).await,
+            Self::Void { id, confirm } => {
+                let fields = json!({"confirm": confirm.then_some(true)});
+                session.show(post(&["imports", &id, "void"]).with(fields)).await
+            }
         }
     }
 }
@@ -246,7 +279,8 @@ pub async fn upload(
     let sent = bar.clone();
     let chunks = ReaderStream::with_capacity(file, CHUNK_BYTES)
         .inspect_ok(move |chunk| sent.inc(chunk.len() as u64));
-    let request = post(&["imports", kind]).with(options).with(json!({"filename": name}));
+    let request = post(&["imports", kind]).with(options).with(options.reading.named());
+    let request = request.with(json!({"filename": name}));
     let import = api.upload(request, reqwest::Body::wrap_stream(chunks)).await;
     bar.finish_and_clear();
     import
@@ -266,46 +300,6 @@ pub async fn finish(api: &Api, mut import: Import) -> anyhow::Result<Import> {
         bail!("{} ({}, import {id})", import.error(), import.error_code());
     }
     Ok(import)
-}
-
-pub fn summary(import: &Import) -> String {
-    let Import { rows, accepted, duplicates, rejected, .. } = *import;
-    let rows = counted(rows, "row");
-    let duplicates = counted(duplicates, "duplicate");
-    let accepted = grouped(accepted);
-    let rejected = grouped(rejected);
-    format!("{rows} of {}: {accepted} accepted, {duplicates}, {rejected} rejected", import.kind)
-}
-
-async fn report(session: &mut Session, import: Import, save_in: Option<PathBuf>) -> CommandResult {
-    let import = finish(&session.api, import).await?;
-    let id = &import.id;
-    if session.out.format == Format::Table {
-        session.out.line(format!("{} (import {id})", summary(&import)))?;
-        if import.rejected > 0 {
-            let first = errors(id).with(json!({"limit": REJECTED_ROWS_SHOWN}));
-            let first: Value = session.api.call(first).await?;
-            session.out.line("")?;
-            session.out.rows_of(&first, "data", &PROBLEMS)?;
-        }
-    } else {
-        session.out.record(&import)?;
-    }
-    if import.warnings > 0 {
-        note(format!("{}: remit imports warnings {id}", counted(import.warnings, "warning")));
-    }
-    if import.dry_run {
-        session.out.hint(format!("Nothing was stored. To import it: remit imports confirm {id}"));
-    }
-    if import.rejected == 0 {
-        return Ok(Outcome::Success);
-    }
-    match save_in {
-        Some(path) => drop(save_errors(session, errors(id), path).await?),
-        None => session.out.hint(format!("To mend them: remit imports errors {id} -o FILE")),
-    }
-    session.out.hint("Send them with the same options, and --append for orders without ids.");
-    Ok(Outcome::RejectedRows)
 }
 
 fn errors(id: &str) -> Request {

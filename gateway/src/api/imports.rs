@@ -8,7 +8,7 @@ use http::StatusCode;
 use proto::{
     common::RecordId,
     imports::{Import, ImportOptions, ImportPageRequest, RowProblemList},
-    rpc::{collections, imports},
+    rpc::{collections, import_profiles, imports},
 };
 
 use super::{Call, operation::Switch, prelude::*, reply::Success, rows::List};
@@ -26,7 +26,8 @@ pub(super) fn operations() -> Vec<Operation> {
             .describe(
                 "The body is the file: CSV or .xlsx, which may be gzipped. A bad row is rejected \
                  alone, and a row that is already stored counts as a duplicate. A file that cannot \
-                 be read at all is 422.",
+                 be read at all is 422. `profile` and the options after it say how to read a \
+                 shop's or a processor's export.",
             )
             .with(Switch::Wait)
             .answers(finished())
@@ -49,6 +50,9 @@ pub(super) fn operations() -> Vec<Operation> {
         get("list_import_warnings", "/v1/imports/{id}/warnings", STAFF)
             .calls(imports::LIST_WARNINGS, Reply::Rows)
             .summary("List warnings"),
+        get("list_import_skipped", "/v1/imports/{id}/skipped", STAFF)
+            .calls(imports::LIST_SKIPPED, Reply::Rows)
+            .summary("List the rows that an option skipped"),
         get("download_import", "/v1/imports/{id}/file", STAFF)
             .handled_by(download)
             .uses(imports::DOWNLOAD_FILE)
@@ -65,11 +69,31 @@ pub(super) fn operations() -> Vec<Operation> {
             .refuses(&[CONFLICT, RULE])
             .slow(),
         post("void_import", "/v1/imports/{id}/void", ADMIN)
-            .calls(imports::VOID_IMPORT, Reply::Record)
-            .summary("Void an import of orders")
-            .describe("Removes its orders. 409 if any of them is paid or refunded.")
+            .calls(imports::VOID_IMPORT_ROWS, Reply::Record)
+            .summary("Void an import of orders, refunds or adjustments")
+            .describe(
+                "Removes what it stored. 409 if any of that is paid, refunded or reversed, and \
+                 without `confirm` if a later import counted some of its rows as duplicates.",
+            )
+            .example(r#"{"confirm": false}"#)
             .refuses(&[CONFLICT, RULE])
             .slow(),
+        get("list_import_profiles", "/v1/import-profiles", STAFF)
+            .calls(import_profiles::LIST_IMPORT_PROFILES, Reply::Record)
+            .summary("List import profiles"),
+        get("get_import_profile", "/v1/import-profiles/{name}", STAFF)
+            .calls(import_profiles::GET_IMPORT_PROFILE, Reply::Record)
+            .summary("Get an import profile"),
+        put("save_import_profile", "/v1/import-profiles/{name}", STAFF)
+            .calls(import_profiles::SAVE_IMPORT_PROFILE, Reply::Record)
+            .summary("Save an import profile")
+            .describe("Replaces one of the same name. A built-in profile cannot be changed.")
+            .example(r#"{"options": {"column.amount": "Total", "keep.State": "paid"}}"#)
+            .refuses(&[CONFLICT, RULE]),
+        delete("delete_import_profile", "/v1/import-profiles/{name}", STAFF)
+            .calls(import_profiles::DELETE_IMPORT_PROFILE, Reply::NoContent)
+            .summary("Delete an import profile")
+            .refuses(&[CONFLICT]),
         get("get_forecast", "/v1/forecast", STAFF)
             .calls(collections::GET_FORECAST, Reply::Rows)
             .summary("Forecast collections by day and merchant"),

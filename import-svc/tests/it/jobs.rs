@@ -4,7 +4,7 @@ use import_svc::kind::Kind;
 use platform::identity::Role;
 use proto::{
     common::RecordId,
-    imports::{ListImportsRequest, imports_client::ImportsClient},
+    imports::{Import, ListImportsRequest, imports_client::ImportsClient},
 };
 use testkit::{Database, eventually, refusal};
 use tonic::Code;
@@ -55,7 +55,8 @@ async fn a_dry_run_is_confirmed_once_and_its_file_comes_back_as_sent() {
         ListImportsRequest { limit: Some(1), newest_first: Some(true), ..Default::default() };
     for expected in [real, dry_run] {
         let page = importer.client().list_imports(request.clone()).await.unwrap().into_inner();
-        assert_eq!(page.data, [expected]);
+        let (header, columns, preview) = Default::default();
+        assert_eq!(page.data, [Import { header, columns, preview, ..expected }]);
         request.cursor = page.next_cursor;
     }
     assert_eq!(request.cursor, None);

@@ -99,7 +99,8 @@ impl Write for Gauge {
         self.window.drain(..self.window.len().saturating_sub(OVERLAP_BYTES));
         self.window.extend_from_slice(piece);
         let marks = ["hidden=\"1", "hidden=\"t", "hidden='", "<f>", "<f ", ":f>", ":f "];
-        self.may_have_marks |= marks.iter().any(|mark| memmem::find(&self.window, mark).is_some());
+        self.may_have_marks |=
+            marks.iter().any(|mark| memmem::find(&self.window, mark.as_bytes()).is_some());
         Ok(piece.len())
     }
 
