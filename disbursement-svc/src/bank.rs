@@ -1,27 +1,35 @@
 //! Bank files: from pending disbursements to a SEPA file, and on to paid, cancelled or returned.
 
-pub mod calendar;
 mod create;
 mod file;
 mod grpc;
-pub mod name;
-pub mod pain;
 mod payment;
 pub mod recover;
 pub mod selection;
 mod settle;
 
-use platform::{Error, Result, error::Refusal, input::quoted};
+use platform::{Error, Result, error::Refusal, events::Events, input::quoted};
 use sqlx::{PgPool, PgTransaction};
 use uuid::Uuid;
 
-use crate::lock::{self, Lock};
+use crate::{
+    journal::Journal,
+    locks::{self, Lock},
+};
+
+/// What every step of a bank file needs. Cheap to clone.
+#[derive(Clone)]
+pub struct Bank {
+    pub pool: PgPool,
+    pub events: Events,
+    pub journal: Journal,
+}
 
 /// Starts a change to bank files or their payments. These take turns, and nothing else moves a
 /// disbursement out of `pending`, `sent` or `paid`, so what one reads of those holds until it ends.
 async fn begin(pool: &PgPool) -> Result<PgTransaction<'static>> {
     let mut transaction = pool.begin().await?;
-    lock::exclusive(&mut transaction, Lock::Bank).await?;
+    locks::exclusive(&mut transaction, Lock::Bank).await?;
     Ok(transaction)
 }
 

@@ -1,25 +1,22 @@
-//! Merchants, their orders and refunds, the runs that pay them, and the bank files that follow.
+//! Merchants, their sales, the runs that pay them, and the bank files that follow.
+//!
+//! Each module uses only those that come before it here: `access`, `database`, `rejection`,
+//! `locks`, `ids`, `spellings`, `journal`, `merchants`, `plans`, `sales`, `payouts`, `bank`, `books`, `verify`.
 
-pub mod app;
+mod access;
 pub mod bank;
-pub mod calendar;
-mod choice;
-pub mod disbursement;
-mod grpc;
-pub mod intake;
-pub mod lock;
-pub mod lot;
-pub mod merchant;
-pub mod order;
-pub mod outbox;
-mod overview;
-pub mod plan;
-mod refund;
-pub mod rejection;
-mod report;
-pub mod run;
-pub mod schedule;
-mod verify;
+mod books;
+pub mod database;
+mod ids;
+pub mod journal;
+mod locks;
+mod merchants;
+pub mod payouts;
+mod plans;
+mod rejection;
+pub mod sales;
+mod spellings;
+pub mod verify;
 
 use clap::builder::BoolishValueParser;
 use jiff::civil::Time;
@@ -28,8 +25,26 @@ use platform::{
     identity::{DISBURSEMENT_SVC, PAYMENT_SVC},
     service::{Service, ServiceSettings},
 };
+use proto::disbursement::{
+    bank_files_server::BankFilesServer, books_server::BooksServer,
+    disbursements_server::DisbursementsServer, intake_server::IntakeServer,
+    merchants_server::MerchantsServer, orders_server::OrdersServer, reports_server::ReportsServer,
+    runs_server::RunsServer,
+};
+use tonic::service::Routes;
 
-use crate::{app::App, schedule::Schedule};
+use crate::{
+    bank::Bank,
+    books::ReportsService,
+    journal::Journal,
+    payouts::{
+        grpc::{DisbursementsService, MerchantsService},
+        runs::{Runner, worker},
+        schedule::{self, DailyRun},
+    },
+    sales::{grpc::OrdersService, intake::IntakeService},
+    verify::BooksService,
+};
 
 pub static MIGRATIONS: sqlx::migrate::Migrator = sqlx::migrate!();
 
@@ -59,18 +74,30 @@ pub fn run(settings: Settings) -> anyhow::Result<()> {
     platform::process::run(DISBURSEMENT_SVC, &settings.service.process, async |stopping| {
         let service =
             Service::start(DISBURSEMENT_SVC, &settings.service, &MIGRATIONS, stopping).await?;
-        let app = App::new(
-            service.pool.clone(),
-            service.upstream(PAYMENT_SVC, &settings.payment_address),
-            Events::start(&service, &settings.webhook)?,
-            (!settings.no_schedule).then_some(Schedule { run_at: settings.run_at }),
-        );
-        service.spawn(outbox::deliver_forever(app.clone()));
-        service.spawn(schedule::tick_forever(app.clone()));
+        let pool = service.pool.clone();
+        database::plan_every_statement_anew(&pool);
+        let events = Events::start(&service, &settings.webhook)?;
+        let ledger = service.upstream(PAYMENT_SVC, &settings.payment_address);
+        let journal = Journal::new(pool.clone(), ledger);
+        let runner = Runner::new(pool.clone(), events, journal.clone());
+        let bank = Bank { pool: pool.clone(), events, journal: journal.clone() };
+        let daily_run = (!settings.no_schedule).then_some(DailyRun { run_at: settings.run_at });
+
+        service.spawn(journal::deliver_forever(journal.clone()));
+        service.spawn(schedule::tick_forever(runner.clone(), daily_run));
         for _ in 0..settings.run_workers {
-            service.spawn(run::worker::work_forever(app.clone()));
+            service.spawn(worker::work_forever(runner.clone()));
         }
-        let routes = grpc::routes(&app);
+
+        let routes =
+            Routes::new(MerchantsServer::new(MerchantsService { pool: pool.clone(), events }))
+                .add_service(OrdersServer::new(OrdersService { pool: pool.clone() }))
+                .add_service(IntakeServer::new(IntakeService::new(pool.clone())))
+                .add_service(RunsServer::new(runner))
+                .add_service(DisbursementsServer::new(DisbursementsService { pool: pool.clone() }))
+                .add_service(ReportsServer::new(ReportsService { pool: pool.clone(), daily_run }))
+                .add_service(BankFilesServer::new(bank.clone()))
+                .add_service(BooksServer::new(BooksService { pool, journal, bank }));
         service.serve(routes).await
     })
 }

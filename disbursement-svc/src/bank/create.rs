@@ -2,6 +2,10 @@
 
 use std::mem::take;
 
+use bank_formats::{
+    calendar,
+    pain::{Initiation, Party},
+};
 use futures::TryStreamExt;
 use jiff::{Timestamp, civil::Date};
 use platform::{
@@ -14,14 +18,13 @@ use sqlx::{PgConnection, PgExecutor, types::Json};
 use uuid::Uuid;
 
 use super::{
-    Rejection, calendar,
+    Bank, Rejection,
     file::{self, BankFile, Content, Status},
-    pain::{Initiation, Party},
-    payment,
+    payment::{self, Cause},
     selection::Selection,
     settle,
 };
-use crate::{app::App, verify::ledger};
+use crate::journal::comparison;
 
 /// What the operator asked for, checked.
 pub struct Instruction {
@@ -65,24 +68,26 @@ pub enum Receipt {
 }
 
 /// With nothing to pay it is no refusal, since the list of what is left out is then the point.
-pub async fn preview(app: &App, instruction: &Instruction) -> Result<BankFile> {
-    let mut selection = Selection::new(instruction.range, ledger::merchants_in_doubt(app).await?);
-    select(&mut *app.pool.acquire().await?, instruction.range, &mut selection).await?;
+pub async fn preview(bank: &Bank, instruction: &Instruction) -> Result<BankFile> {
+    let mut selection =
+        Selection::new(instruction.range, comparison::merchants_in_doubt(&bank.journal).await?);
+    select(&mut *bank.pool.acquire().await?, instruction.range, &mut selection).await?;
     Ok(instruction.draft(&mut selection, Status::Preview, Timestamp::now()))
 }
 
 pub async fn create(
-    app: &App,
+    bank: &Bank,
     caller: &Caller,
     request_id: &str,
     instruction: Instruction,
 ) -> Result<Receipt> {
     // A repeat is answered without the ledger, and looked for again once it is this one's turn.
-    if let Some(first) = first_answer(&app.pool, request_id, &instruction).await? {
+    if let Some(first) = first_answer(&bank.pool, request_id, &instruction).await? {
         return Ok(Receipt::Replayed(first));
     }
-    let mut selection = Selection::new(instruction.range, ledger::merchants_in_doubt(app).await?);
-    let mut transaction = super::begin(&app.pool).await?;
+    let mut selection =
+        Selection::new(instruction.range, comparison::merchants_in_doubt(&bank.journal).await?);
+    let mut transaction = super::begin(&bank.pool).await?;
     if let Some(first) = first_answer(&mut *transaction, request_id, &instruction).await? {
         return Ok(Receipt::Replayed(first));
     }
@@ -91,9 +96,7 @@ pub async fn create(
         return Err(Rejection::NothingToPay(selection.why_empty()).into());
     }
 
-    // The database's clock, at the precision that it stores, so that a replay gives the same time.
-    let now = sqlx::query_scalar("select clock_timestamp()").fetch_one(&mut *transaction);
-    let Sql(now) = now.await?;
+    let now = file::store::now(&mut transaction).await?;
     let file = instruction.draft(&mut selection, Status::Sent, now);
     let initiation = Initiation {
         message_id: file.id.simple().to_string(),
@@ -103,11 +106,11 @@ pub async fn create(
         transfers: selection.transfers,
     };
     let content = tokio::task::spawn_blocking(move || initiation.to_xml().map(Content::new));
-    file::insert(&mut transaction, &file, Some((request_id, &content.await??))).await?;
-    payment::send(&mut transaction, file.id, &selection.payments).await?;
-    settle::announce(app, &mut transaction, caller, "bank_file.created", &file).await?;
+    file::store::insert(&mut transaction, &file, Some((request_id, &content.await??))).await?;
+    payment::send(&mut transaction, file.id, &selection.payments, Cause::today(caller)).await?;
+    settle::announce(bank, &mut transaction, caller, "bank_file.created", &file).await?;
     transaction.commit().await?;
-    app.outbox.wake();
+    bank.journal.wake();
     Ok(Receipt::Made(file))
 }
 
@@ -116,28 +119,15 @@ async fn first_answer(
     request_id: &str,
     instruction: &Instruction,
 ) -> Result<Option<BankFile>> {
-    let Some(file) = file::by_request_id(db, request_id).await? else { return Ok(None) };
+    let Some(file) = file::store::by_request_id(db, request_id).await? else { return Ok(None) };
     if file.request != Some(instruction.canonical()) {
         return Err(Rejection::KeyReused(file.id).into());
     }
     Ok(Some(BankFile { status: Status::Sent, downloaded_at: None, ..file }))
 }
 
-/// Those in the range come first, so that they are the ones listed where the list is cut short.
 async fn select(db: &mut PgConnection, range: DateRange, selection: &mut Selection) -> Result<()> {
-    let mut candidates = sqlx::query_as(
-        "select d.reference, d.date, d.currency, d.amount, d.status = 'returned' returned,
-                (select coalesce(max(attempt), 0) from bank_payments
-                 where disbursement = d.reference) earlier_attempts,
-                d.merchant_id, m.reference merchant_reference, m.name, m.iban, m.bic, m.on_hold,
-                m.hold_reason
-         from disbursements d join merchants m on m.id = d.merchant_id
-         where d.amount > 0 and d.date <= $2 and d.status in ('pending', 'returned')
-         order by d.date < $1, d.date, d.merchant_id",
-    )
-    .bind(Sql(range.from))
-    .bind(Sql(range.to))
-    .fetch(db);
+    let mut candidates = payment::store::candidates(db, range);
     while let Some(candidate) = candidates.try_next().await? {
         selection.consider(candidate);
     }

@@ -1,8 +1,9 @@
 //! Wire types in, checked types out.
 
+use bank_formats::{name::SepaName, pain::Party};
 use futures::{StreamExt, TryStreamExt, stream::BoxStream};
 use platform::{
-    identity::{Caller, Role},
+    identity::Caller,
     input::{self, DateRange},
     page::Page,
 };
@@ -17,28 +18,26 @@ use proto::{
 use tonic::{Request, Response, Status};
 
 use super::{
-    Rejection,
+    Bank, Rejection,
     create::{self, Instruction, Receipt},
-    file,
-    name::SepaName,
-    pain::Party,
-    settle,
+    file, settle,
 };
-use crate::{app::App, merchant::terms};
+use crate::{
+    access::{Reply, STAFF},
+    merchants::bank_details,
+};
 
 const MAX_REQUEST_ID_CHARS: usize = 255;
 const MAX_END_TO_END_ID_CHARS: usize = 35;
 const MAX_TEXT_CHARS: usize = 255;
 
-type Answer<T> = Result<Response<T>, Status>;
-
 #[tonic::async_trait]
-impl BankFiles for App {
+impl BankFiles for Bank {
     async fn create_bank_file(
         &self,
         request: Request<CreateBankFileRequest>,
-    ) -> Answer<BankFileReceipt> {
-        let caller = Caller::of(&request, &[Role::Operator])?;
+    ) -> Reply<BankFileReceipt> {
+        let caller = Caller::of(&request, STAFF)?;
         let request = request.into_inner();
         let instruction = instruction(&request)?;
         let receipt = if request.dry_run() {
@@ -52,19 +51,16 @@ impl BankFiles for App {
         Ok(Response::new(BankFileReceipt { file: Some(file.into()), replayed }))
     }
 
-    async fn get_bank_file(&self, request: Request<RecordId>) -> Answer<BankFile> {
-        Caller::of(&request, &[Role::Operator])?;
-        Ok(Response::new(file::get(&self.pool, &request.get_ref().id).await?.into()))
+    async fn get_bank_file(&self, request: Request<RecordId>) -> Reply<BankFile> {
+        Caller::of(&request, STAFF)?;
+        Ok(Response::new(file::store::get(&self.pool, &request.get_ref().id).await?.into()))
     }
 
-    async fn list_bank_files(
-        &self,
-        request: Request<ListBankFilesRequest>,
-    ) -> Answer<BankFileList> {
-        Caller::of(&request, &[Role::Operator])?;
+    async fn list_bank_files(&self, request: Request<ListBankFilesRequest>) -> Reply<BankFileList> {
+        Caller::of(&request, STAFF)?;
         let request = request.into_inner();
         let page = Page::new(request.limit, request.cursor.as_deref())?;
-        let mut rows = file::list(&self.pool, &page, request.newest_first()).await?;
+        let mut rows = file::store::list(&self.pool, &page, request.newest_first()).await?;
         let next_cursor = page.finish(&mut rows, |row| row.sequence);
         let data = rows.into_iter().map(|row| row.file.into()).collect();
         Ok(Response::new(BankFileList { data, next_cursor }))
@@ -75,18 +71,18 @@ impl BankFiles for App {
     async fn download_bank_file(
         &self,
         request: Request<RecordId>,
-    ) -> Answer<Self::DownloadBankFileStream> {
-        Caller::of(&request, &[Role::Operator])?;
+    ) -> Reply<Self::DownloadBankFileStream> {
+        Caller::of(&request, STAFF)?;
         let chunks = file::download(self.pool.clone(), &request.get_ref().id).await?;
         Ok(Response::new(chunks.map_ok(|data| Chunk { data: data.into() }).err_into().boxed()))
     }
 
-    async fn mark_bank_file_paid(&self, request: Request<RecordId>) -> Answer<BankFile> {
-        let caller = Caller::of(&request, &[Role::Operator])?;
+    async fn mark_bank_file_paid(&self, request: Request<RecordId>) -> Reply<BankFile> {
+        let caller = Caller::of(&request, STAFF)?;
         Ok(Response::new(settle::mark_paid(self, &caller, &request.get_ref().id).await?.into()))
     }
 
-    async fn cancel_bank_file(&self, request: Request<CancelBankFileRequest>) -> Answer<BankFile> {
+    async fn cancel_bank_file(&self, request: Request<CancelBankFileRequest>) -> Reply<BankFile> {
         let caller = Caller::admin(&request)?;
         let request = request.into_inner();
         let file = settle::cancel(self, &caller, &request.id, request.confirm()).await?;
@@ -96,8 +92,8 @@ impl BankFiles for App {
     async fn return_disbursement(
         &self,
         request: Request<ReturnDisbursementRequest>,
-    ) -> Answer<Disbursement> {
-        let caller = Caller::of(&request, &[Role::Operator])?;
+    ) -> Reply<Disbursement> {
+        let caller = Caller::of(&request, STAFF)?;
         let ReturnDisbursementRequest { reference, end_to_end_id, reason } = request.get_ref();
         let id = input::id("end_to_end_id", end_to_end_id, MAX_END_TO_END_ID_CHARS)?;
         let reason = input::text("reason", reason.trim(), MAX_TEXT_CHARS)?;
@@ -112,8 +108,8 @@ fn instruction(request: &CreateBankFileRequest) -> platform::Result<Instruction>
     let bic = request.debtor_bic.as_deref().filter(given);
     let debtor = Party {
         name: SepaName::new(name).ok_or(Rejection::UnwritableName)?,
-        iban: terms::iban("debtor_iban", &request.debtor_iban)?,
-        bic: bic.map(|bic| terms::bic("debtor_bic", bic)).transpose()?,
+        iban: bank_details::iban("debtor_iban", &request.debtor_iban)?,
+        bic: bic.map(|bic| bank_details::bic("debtor_bic", bic)).transpose()?,
     };
     let execution_date = request.execution_date.as_deref().filter(given);
     let execution_date =

@@ -2,6 +2,10 @@
 
 use std::collections::{BTreeMap, HashSet};
 
+use bank_formats::{
+    name::SepaName,
+    pain::{Party, Transfer},
+};
 use jiff::civil::Date;
 use money::Currency;
 use platform::{
@@ -10,12 +14,8 @@ use platform::{
 };
 use proto::disbursement::SkippedDisbursement;
 
-use super::{
-    name::SepaName,
-    pain::{Party, Transfer},
-    payment::Payment,
-};
-use crate::verify::ledger::merchant_code;
+use super::payment::Payment;
+use crate::journal::comparison::merchant_code;
 
 /// SEPA's limit for one payment.
 pub const MAX_PAYMENT_CENTS: i64 = 99_999_999_999;

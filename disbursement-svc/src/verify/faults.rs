@@ -3,7 +3,8 @@
 use futures::TryStreamExt;
 use platform::Result;
 use proto::common::Check;
-use sqlx::PgConnection;
+
+use super::store::Rows;
 
 const MAX_NAMED: usize = 20;
 
@@ -14,11 +15,8 @@ pub struct Faults {
 }
 
 impl Faults {
-    /// `query` gives one line of text for each fault.
-    pub async fn selected_by(db: &mut PgConnection, query: &'static str) -> Result<Self> {
+    pub async fn read(mut rows: Rows<'_, String>) -> Result<Self> {
         let mut faults = Self::default();
-        // Not kept as a prepared statement, whose plan may date from when the tables were small.
-        let mut rows = sqlx::query_scalar(query).persistent(false).fetch(db);
         while let Some(fault) = rows.try_next().await? {
             faults.add(fault);
         }

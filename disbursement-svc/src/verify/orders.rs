@@ -7,30 +7,16 @@ use platform::{Result, input::quoted};
 use proto::common::Check;
 use sqlx::PgConnection;
 
-use super::{faults::Faults, pricing::Repricing};
-use crate::lot::lines::{self, Line};
-
-/// A lot with the orders that name it. Either side may be missing.
-#[derive(sqlx::FromRow)]
-struct Lot {
-    label: String,
-    /// Null, as is the count, where there is no such lot.
-    plan_id: Option<i32>,
-    order_count: Option<i32>,
-    gross: i64,
-    fees: i64,
-    lines: Vec<u8>,
-    ids: Vec<String>,
-    amounts: Vec<i64>,
-    order_fees: Vec<i64>,
-    /// Whether an order has another merchant or day than the lot.
-    mixed: bool,
-}
+use super::{
+    faults::Faults,
+    pricing::Repricing,
+    store::{self, Lot},
+};
+use crate::sales::lots::lines::{self, Line};
 
 pub async fn check(snapshot: &mut PgConnection, repricing: &mut Repricing) -> Result<Check> {
     let (mut faults, mut orders) = (Faults::default(), 0);
-    let query = sqlx::query_as::<_, Lot>(include_str!("orders.sql"));
-    let mut lots = query.persistent(false).fetch(snapshot);
+    let mut lots = store::lots(snapshot);
     while let Some(lot) = lots.try_next().await? {
         orders += lot.ids.len();
         match lines::decode(&lot.lines) {

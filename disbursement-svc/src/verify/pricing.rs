@@ -1,13 +1,17 @@
-//! Works out every commission again from the plan that it was charged under.
+//! Works out every commission again from the plan that it was charged under. As a second opinion,
+//! it does not call `rules::pricing`.
 
 use foldhash::HashMap;
 use futures::TryStreamExt;
 use platform::{Result, input::quoted};
 use proto::common::Check;
-use sqlx::{FromRow, PgConnection};
+use sqlx::PgConnection;
 
-use super::faults::Faults;
-use crate::{lot::lines::Line, plan::pricing::Plan};
+use super::{
+    faults::Faults,
+    store::{self, PayoutCommission, Plan},
+};
+use crate::sales::lots::lines::Line;
 
 pub struct Repricing {
     plans: HashMap<i32, Plan>,
@@ -16,18 +20,17 @@ pub struct Repricing {
 
 impl Repricing {
     pub async fn start(snapshot: &mut PgConnection) -> Result<Self> {
-        let rows = sqlx::query("select * from plans").fetch_all(snapshot).await?;
-        // A plan that no longer reads as one counts as missing, and so fails what was priced by it.
-        let plans = rows.iter().filter_map(|row| Plan::from_row(row).ok());
-        Ok(Self { plans: plans.map(|plan| (plan.id, plan)).collect(), faults: Faults::default() })
+        let plans = store::plans(snapshot).await?.into_iter().map(|plan| (plan.id, plan));
+        Ok(Self { plans: plans.collect(), faults: Faults::default() })
     }
 
     /// Takes the orders of one lot.
     pub fn price(&mut self, plan_id: i32, lines: &[Line]) {
         let plan = self.plans.get(&plan_id);
         for line in lines {
-            let plan = plan.filter(|_| line.amount > 0);
-            if plan.map(|plan| plan.order_fee(line.amount).unwrap_or(0)) != Some(line.fee) {
+            let fee =
+                |plan: &Plan| if plan.per_order { commission(plan, line.amount) } else { Some(0) };
+            if plan.and_then(fee) != Some(line.fee) {
                 let id = quoted(line.id);
                 self.faults.add(format!("the fee of order {id} does not follow plan {plan_id}"));
             }
@@ -36,15 +39,27 @@ impl Repricing {
 
     /// Adds the commissions that are charged on a whole payout.
     pub async fn finish(mut self, snapshot: &mut PgConnection) -> Result<Check> {
-        let query = "select disbursement, plan_id, gross, fee from payout_commissions";
-        let mut rows = sqlx::query_as::<_, (String, i32, i64, i64)>(query).fetch(snapshot);
-        while let Some((reference, plan_id, gross, fee)) = rows.try_next().await? {
-            if self.plans.get(&plan_id).map(|plan| plan.commission(gross)) != Some(fee) {
+        let mut rows = store::payout_commissions(snapshot);
+        while let Some(charged) = rows.try_next().await? {
+            let PayoutCommission { disbursement, plan_id, gross, fee } = charged;
+            if self.plans.get(&plan_id).and_then(|plan| commission(plan, gross)) != Some(fee) {
                 self.faults.add(format!(
-                    "the commission line of disbursement {reference} does not follow plan {plan_id}"
+                    "the commission line of disbursement {disbursement} does not follow plan {plan_id}"
                 ));
             }
         }
         Ok(self.faults.into_check("fees_follow_plans", "each commission is what its plan gives"))
     }
+}
+
+/// None where the plan or the amount has been damaged beyond pricing.
+fn commission(plan: &Plan, amount: i64) -> Option<i64> {
+    let tier = plan.tier_starts.iter().rposition(|&start| start <= amount)?;
+    let rate = plan.tier_rates.get(tier)?;
+    let divisor = 10_i128.pow(rate.scale());
+    let rounding = if plan.rounds_up { divisor - 1 } else { divisor / 2 };
+    let product = rate.mantissa().checked_mul(amount.into())?;
+    let share = i64::try_from(product.checked_add(rounding)? / divisor).ok()?;
+    let fee = share.checked_add(*plan.tier_fixed.get(tier)?)?;
+    Some(fee.max(plan.minimum.unwrap_or(0)).min(plan.maximum.unwrap_or(amount)).min(amount))
 }

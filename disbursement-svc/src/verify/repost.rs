@@ -3,15 +3,20 @@
 use platform::{Result, audit, identity::Caller};
 use proto::disbursement::Reposted;
 
-use super::ledger::{Comparison, Disagreement};
-use crate::{app::App, bank::recover};
+use crate::{
+    bank::{Bank, recover},
+    journal::{
+        self,
+        comparison::{Comparison, Disagreement},
+    },
+};
 
-pub async fn repost(app: &App, caller: &Caller) -> Result<Reposted> {
+pub async fn repost(bank: &Bank, caller: &Caller) -> Result<Reposted> {
     let mut reposted = Reposted::default();
-    let mut comparison = Comparison::start(app).await?;
+    let mut comparison = Comparison::start(&bank.journal).await?;
     // One commit for all, since a payment that was delivered before its disbursement would be
     // refused for lack of funds.
-    let mut transaction = app.pool.begin().await?;
+    let mut transaction = bank.pool.begin().await?;
     while let Some(found) = comparison.next().await? {
         let (mut to_send, mut to_recover) = (Vec::new(), Vec::new());
         for (key, disagreement) in &found {
@@ -23,18 +28,16 @@ pub async fn repost(app: &App, caller: &Caller) -> Result<Reposted> {
             }
         }
         if !to_send.is_empty() {
-            let again = "update postings set posted_at = null, refusal = null where key = any($1)";
-            let queued = sqlx::query(again).bind(to_send).execute(&mut *transaction).await?;
-            reposted.postings += queued.rows_affected();
+            reposted.postings += journal::store::send_again(&mut transaction, &to_send).await?;
         }
         if !to_recover.is_empty() {
-            reposted.recovered += recover::replay(app, caller, &to_recover).await?;
+            reposted.recovered += recover::replay(bank, caller, &to_recover).await?;
         }
     }
     let Reposted { postings, recovered } = reposted;
     let detail = format!("{postings} postings queued again, {recovered} recovered from the ledger");
     audit::record(&mut transaction, caller, "postings.reposted", "ledger", &detail).await?;
     transaction.commit().await?;
-    app.outbox.wake();
+    bank.journal.wake();
     Ok(reposted)
 }

@@ -2,10 +2,9 @@
 
 use std::collections::HashSet;
 
-use disbursement_svc::bank::{
-    calendar::business_day_from,
-    name::SepaName,
-    selection::{Candidate, MAX_LISTED_OMISSIONS, MAX_PAYMENT_CENTS, MAX_PAYMENTS, Selection},
+use bank_formats::{calendar::business_day_from, name::SepaName};
+use disbursement_svc::bank::selection::{
+    Candidate, MAX_LISTED_OMISSIONS, MAX_PAYMENT_CENTS, MAX_PAYMENTS, Selection,
 };
 use jiff::civil::{Date, date};
 use platform::input::DateRange;

@@ -83,7 +83,7 @@ pub fn order_rows(rows: &[impl AsRef<str>]) -> Vec<Part> {
             part.source_indexes.push(part.sources.len() as u32 - 1);
             part.amount_digits.push(amount.digits());
             part.amount_scales.push(amount.scale());
-            part.days.push(disbursement_svc::calendar::unix_day(cells[3].parse::<Date>().unwrap()));
+            part.days.push(rules::calendar::unix_day(cells[3].parse::<Date>().unwrap()));
         }
         parts.push(Part::Orders(part));
     }
@@ -104,13 +104,24 @@ pub fn new_merchant(terms: &str) -> CreateMerchantRequest {
 }
 
 pub fn new_plan(merchant: Option<&str>, from: &str, tiers: &[(&str, &str)]) -> CreatePlanRequest {
-    let tier = |&(from, rate): &(&str, &str)| Tier { from: from.into(), rate: rate.into() };
+    let tier =
+        |&(from, rate): &(&str, &str)| Tier { from: from.into(), rate: rate.into(), fixed: None };
     CreatePlanRequest {
         merchant_reference: merchant.map(str::to_owned),
         effective_from: from.to_owned(),
         tiers: tiers.iter().map(tier).collect(),
         ..CreatePlanRequest::default()
     }
+}
+
+/// A change to the merchant `shop` that changes nothing yet.
+pub fn no_change() -> UpdateMerchantRequest {
+    UpdateMerchantRequest { reference: "shop".to_owned(), ..Default::default() }
+}
+
+pub fn undo(id: &str, date: impl ToString) -> CorrectionRequest {
+    let reason = "entered by mistake".to_owned();
+    CorrectionRequest { id: id.to_owned(), reason, date: Some(date.to_string()) }
 }
 
 pub fn backfill(through: impl ToString) -> StartRunRequest {
@@ -192,6 +203,48 @@ impl Office {
         let [id, order_id, amount, created_at] = four_cells(row);
         let refund = CreateRefundRequest { id, order_id, amount, created_at };
         OrdersClient::new(self.admin()).create_refund(refund).await.map(Response::into_inner)
+    }
+
+    pub fn sales(&self) -> OrdersClient<Upstream> {
+        OrdersClient::new(self.admin())
+    }
+
+    /// `row` is `id merchant kind amount date`, and then perhaps an order.
+    pub async fn adjust(&self, row: &str) -> Answer<AdjustmentReceipt> {
+        let cells: Vec<String> = row.split(' ').map(str::to_owned).collect();
+        let adjustment = CreateAdjustmentRequest {
+            id: cells[0].clone(),
+            merchant_reference: cells[1].clone(),
+            kind: cells[2].clone(),
+            amount: cells[3].clone(),
+            date: Some(cells[4].clone()),
+            order_id: cells.get(5).cloned(),
+            reason: "agreed by phone".to_owned(),
+            currency: None,
+        };
+        self.sales().create_adjustment(adjustment).await.map(Response::into_inner)
+    }
+
+    pub async fn cancel(&self, order_id: &str, date: impl ToString) -> Answer<Order> {
+        self.sales().cancel_order(undo(order_id, date)).await.map(Response::into_inner)
+    }
+
+    pub async fn change(&self, change: UpdateMerchantRequest) -> Answer<Merchant> {
+        self.merchants().update_merchant(change).await.map(Response::into_inner)
+    }
+
+    pub async fn balance(&self, merchant: &str) -> MerchantBalance {
+        self.merchants().get_balance(id(merchant)).await.unwrap().into_inner()
+    }
+
+    /// The name and detail of each failing check, of those that need no ledger.
+    pub async fn faults(&self) -> Vec<(String, String)> {
+        let checks = disbursement_svc::verify::own_rows(&self.database.pool).await.unwrap();
+        checks
+            .into_iter()
+            .filter(|check| !check.ok)
+            .map(|check| (check.name, check.detail))
+            .collect()
     }
 
     pub async fn start_run(&self, request: StartRunRequest) -> Answer<Run> {

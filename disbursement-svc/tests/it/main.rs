@@ -2,14 +2,19 @@
 
 mod bank;
 mod commission;
+mod contracts;
+mod corrections;
 mod files;
 mod harness;
+mod journal;
+mod layout;
+mod lists;
 mod merchants;
 mod model;
 mod orders;
-mod outbox;
 mod races;
 mod runs;
 mod schedule;
 mod sorter;
+mod tampering;
 mod twins;

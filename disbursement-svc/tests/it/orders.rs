@@ -1,6 +1,7 @@
-use disbursement_svc::calendar::{add_days, today};
 use futures::future::join_all;
+use platform::input::today;
 use proto::disbursement::{IntakeHeader, RefundRow, RefundRows, intake_request::Part};
+use rules::calendar::add_days;
 
 use crate::harness::{Office, code, header};
 
@@ -67,6 +68,7 @@ async fn a_file_of_refunds_is_decided_line_by_line() {
     let row = |(line, (id, order_id, amount)): (u32, (&str, &str, &str))| RefundRow {
         line,
         id: id.into(),
+        merchant_reference: String::new(),
         order_id: order_id.into(),
         amount: amount.into(),
         created_at: "2023-01-02".into(),

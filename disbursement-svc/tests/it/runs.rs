@@ -48,7 +48,10 @@ async fn a_refund_larger_than_the_next_payout_is_carried_as_debt() {
     let all = office.disbursements(None).await;
     assert_eq!([&all[1].amount, &all[1].debt_out, &all[1].status], ["0.00", "301.90", "paid"]);
     assert_eq!([&all[2].debt_in, &all[2].amount, &all[2].status], ["301.90", "94.70", "pending"]);
-    assert_eq!(office.count("select min(debt) from postings").await, -30190);
+    assert_eq!(
+        office.count("select min(change) from posting_legs where account = 'debt'").await,
+        -30190
+    );
 }
 
 #[tokio::test]
@@ -109,7 +112,7 @@ async fn a_merchant_that_fails_is_retried_and_reported_and_stops_no_other() {
     assert_eq!((run.status.as_str(), run.disbursements), ("failed", 1));
     assert_eq!(failed, ["huge", "broken"]);
     assert!(run.failures[0].reason.contains("beyond the limit"), "{run:?}");
-    assert_eq!(office.count("select max(failures)::int8 from run_shares").await, 4);
+    assert_eq!(office.count("select max(failures)::int8 from run_tasks").await, 4);
 
     let mend = sqlx::query("alter table disbursements drop constraint fault");
     mend.execute(&office.database.pool).await.unwrap();

@@ -1,8 +1,11 @@
 //! The schedule, ticked at chosen times. The service's own workers do the runs that it starts.
 
 use disbursement_svc::{
-    app::App,
-    schedule::{self, Schedule},
+    journal::Journal,
+    payouts::{
+        runs::Runner,
+        schedule::{self, DailyRun},
+    },
 };
 use jiff::civil::time;
 use local::free_address;
@@ -11,14 +14,14 @@ use proto::disbursement::{ListRunsRequest, Run, runs_client::RunsClient};
 
 use crate::harness::Office;
 
-const AT_SEVEN: Schedule = Schedule { run_at: time(7, 0, 0, 0) };
+const AT_SEVEN: DailyRun = DailyRun { run_at: time(7, 0, 0, 0) };
 
 /// Two replicas tick at once. Says whether the run is overdue.
 async fn tick(office: &Office, now: &str) -> bool {
     let ledger = Upstream::new("ledger", &free_address().unwrap().to_string());
     let pool = platform::db::pool(&office.database.url, 4).unwrap();
-    let app = App::new(pool, ledger, Events::default(), None);
-    let tick = || schedule::tick(&app, AT_SEVEN, format!("{now}:00Z").parse().unwrap());
+    let runner = Runner::new(pool.clone(), Events::default(), Journal::new(pool, ledger));
+    let tick = || schedule::tick(&runner, AT_SEVEN, format!("{now}:00Z").parse().unwrap());
     let (first, second) = tokio::join!(tick(), tick());
     first.unwrap() | second.unwrap()
 }

@@ -1,4 +1,4 @@
-use disbursement_svc::intake::sorter::Sorter;
+use disbursement_svc::sales::intake::sorter::Sorter;
 use rand::{RngExt, SeedableRng, rngs::StdRng};
 
 #[test]

@@ -1,0 +1,10 @@
+//! Who may make a gRPC call. An admin may do everything, and is in no list.
+
+use platform::identity::Role;
+use tonic::{Response, Status};
+
+pub type Reply<T> = Result<Response<T>, Status>;
+
+pub const STAFF: &[Role] = &[Role::Operator];
+/// A merchant sees only its own records.
+pub const STAFF_OR_OWNER: &[Role] = &[Role::Operator, Role::Merchant];

@@ -1,0 +1,58 @@
+//! Reports, and the overview of where payouts stand.
+
+mod overview;
+mod reports;
+mod store;
+
+use jiff::Timestamp;
+use platform::identity::Caller;
+use proto::{
+    common::Empty,
+    disbursement::{Overview, Report, ReportRequest, reports_server::Reports},
+};
+use sqlx::PgPool;
+use tonic::{Request, Response};
+
+use self::reports::Grouping;
+use crate::{
+    access::{Reply, STAFF},
+    merchants,
+    payouts::schedule::DailyRun,
+};
+
+pub struct ReportsService {
+    pub pool: PgPool,
+    pub daily_run: Option<DailyRun>,
+}
+
+#[tonic::async_trait]
+impl Reports for ReportsService {
+    async fn get_yearly_report(&self, request: Request<ReportRequest>) -> Reply<Report> {
+        self.report(request, Grouping::Year).await
+    }
+
+    async fn get_monthly_report(&self, request: Request<ReportRequest>) -> Reply<Report> {
+        self.report(request, Grouping::Month).await
+    }
+
+    async fn get_merchant_report(&self, request: Request<ReportRequest>) -> Reply<Report> {
+        self.report(request, Grouping::Merchant).await
+    }
+
+    async fn get_overview(&self, request: Request<Empty>) -> Reply<Overview> {
+        Caller::of(&request, STAFF)?;
+        Ok(Response::new(overview::get(&self.pool, self.daily_run, Timestamp::now()).await?))
+    }
+}
+
+impl ReportsService {
+    async fn report(&self, request: Request<ReportRequest>, grouping: Grouping) -> Reply<Report> {
+        let caller = Caller::of(&request, STAFF)?;
+        let query = request.into_inner();
+        let period = reports::period(query.year, query.month.as_deref())?;
+        let reference = query.merchant_reference.as_deref();
+        let merchant = merchants::scope(&self.pool, &caller, reference).await?;
+        let merchant_id = merchant.map(|merchant| merchant.id);
+        Ok(Response::new(reports::totals(&self.pool, grouping, period, merchant_id).await?))
+    }
+}

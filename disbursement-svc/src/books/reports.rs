@@ -1,0 +1,67 @@
+//! Reports, read from the totals that runs keep for each merchant and month.
+
+use platform::{
+    Result,
+    error::Refusal,
+    input::{self, DateRange, FIRST_DATE, LAST_DATE, quoted},
+};
+use proto::disbursement as wire;
+use rules::calendar;
+use sqlx::PgPool;
+
+use super::store;
+use crate::database::minor_units;
+
+/// A report has no pages, and must fit in one message.
+const MAX_ROWS: usize = 20_000;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Grouping {
+    Year,
+    Month,
+    Merchant,
+}
+
+/// The months that `year` and `month` leave, by their first days.
+pub fn period(year: Option<i32>, month: Option<&str>) -> Result<DateRange, Refusal> {
+    let mut period = DateRange { from: FIRST_DATE, to: LAST_DATE };
+    if let Some(year) = year {
+        let from = input::date("year", &format!("{year}-01-01")).map_err(|_| {
+            let (first, last) = (FIRST_DATE.year(), LAST_DATE.year());
+            Refusal::invalid("invalid_date", format!("year {year} is not from {first} to {last}"))
+        })?;
+        period = DateRange { from, to: from.last_of_year() };
+    }
+    if let Some(month) = month.filter(|month| !month.is_empty()) {
+        let first = input::date("month", &format!("{month}-01")).map_err(|_| {
+            Refusal::invalid("invalid_date", format!("month {} is not YYYY-MM", quoted(month)))
+        })?;
+        period = DateRange { from: period.from.max(first), to: period.to.min(first) };
+    }
+    Ok(period)
+}
+
+pub async fn totals(
+    pool: &PgPool,
+    grouping: Grouping,
+    period: DateRange,
+    merchant_id: Option<i32>,
+) -> Result<wire::Report> {
+    let rows = store::report(pool, grouping, period, merchant_id, MAX_ROWS as i64 + 1).await?;
+    if rows.len() > MAX_ROWS {
+        let detail = format!("the report has over {MAX_ROWS} rows; ask for one year or merchant");
+        return Err(Refusal::too_large("report_too_large", detail).into());
+    }
+    let show = |row: store::ReportRow| wire::ReportRow {
+        year: row.year,
+        month: row.month.map(|month| calendar::month_name(*month)),
+        merchant_reference: row.merchant_reference,
+        currency: row.currency.to_string(),
+        disbursements: row.disbursements.unsigned_abs(),
+        amount_disbursed: row.currency.format(minor_units(row.amount_disbursed)),
+        order_fees: row.currency.format(minor_units(row.order_fees)),
+        monthly_fees: row.monthly_fees.unsigned_abs(),
+        monthly_fees_amount: row.currency.format(minor_units(row.monthly_fees_amount)),
+    };
+    Ok(wire::Report { data: rows.into_iter().map(show).collect() })
+}

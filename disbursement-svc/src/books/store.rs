@@ -1,0 +1,92 @@
+//! The SQL for reports and the overview.
+
+use jiff::civil::Date;
+use money::Currency;
+use platform::{Result, db::Sql, input::DateRange};
+use rust_decimal::Decimal;
+use sqlx::{FromRow, PgConnection, PgPool};
+
+use super::reports::Grouping;
+use crate::payouts::runs::MAX_DAYS_BEHIND;
+
+#[derive(FromRow)]
+pub struct ReportRow {
+    pub year: i32,
+    pub month: Option<Sql<Date>>,
+    pub merchant_reference: Option<String>,
+    pub currency: Sql<Currency>,
+    pub disbursements: i64,
+    pub amount_disbursed: Decimal,
+    pub order_fees: Decimal,
+    pub monthly_fees: i64,
+    pub monthly_fees_amount: Decimal,
+}
+
+pub async fn report(
+    pool: &PgPool,
+    grouping: Grouping,
+    period: DateRange,
+    merchant_id: Option<i32>,
+    limit: i64,
+) -> Result<Vec<ReportRow>> {
+    Ok(sqlx::query_as(
+        r#"select date_part('year', t.month)::int4 as year, case when $1 then t.month end as month,
+                  case when $2 then m.reference end collate "C" merchant_reference,
+                  m.currency collate "C" currency,
+                  sum(disbursements)::int8 disbursements, sum(amount_disbursed) amount_disbursed,
+                  sum(order_fees) order_fees, count(*) filter (where fee > 0) monthly_fees,
+                  sum(fee) monthly_fees_amount
+           from merchant_months t join merchants m on m.id = t.merchant_id
+           where (disbursements > 0 or fee > 0) and t.month between $3 and $4
+             and ($5 is null or m.id = $5)
+           group by 1, 2, 3, 4 order by 1, 2, 3, 4 limit $6"#,
+    )
+    .bind(grouping == Grouping::Month)
+    .bind(grouping == Grouping::Merchant)
+    .bind(Sql(period.from))
+    .bind(Sql(period.to))
+    .bind(merchant_id)
+    .bind(limit)
+    .fetch_all(pool)
+    .await?)
+}
+
+#[derive(FromRow)]
+pub struct Counts {
+    pub merchants: i64,
+    pub behind: i64,
+    pub on_hold: i64,
+    pub without_iban: i64,
+    pub returned: i64,
+    pub open_bank_files: i64,
+    pub pending_postings: i64,
+}
+
+pub async fn counts(connection: &mut PgConnection, today: Date) -> Result<Counts> {
+    Ok(sqlx::query_as(
+        "select count(*) merchants,
+                count(*) filter (where $1 - greatest(live_on, run_through) > $2) behind,
+                count(*) filter (where on_hold) on_hold,
+                count(*) filter (where iban is null and id in (
+                    select distinct merchant_id from disbursements where status = 'pending'))
+                    without_iban,
+                (select count(*) from disbursements where status = 'returned') returned,
+                (select count(*) from bank_files where status = 'sent') open_bank_files,
+                (select count(*) from postings where posted_at is null) pending_postings
+         from merchants",
+    )
+    .bind(Sql(today))
+    .bind(MAX_DAYS_BEHIND)
+    .fetch_one(connection)
+    .await?)
+}
+
+/// The count and the sum of the pending and returned disbursements in each currency.
+pub async fn owed(connection: &mut PgConnection) -> Result<Vec<(Sql<Currency>, i64, Decimal)>> {
+    Ok(sqlx::query_as(
+        "select currency, count(*), sum(amount) from disbursements
+         where status in ('pending', 'returned') group by currency order by currency",
+    )
+    .fetch_all(connection)
+    .await?)
+}

@@ -1,0 +1,154 @@
+//! Compares the postings that this database has queued with those that the ledger has booked.
+//!
+//! The two cannot be read in one snapshot, and need not be. A posting is committed here before it
+//! is sent, so each page of the ledger is read before our rows for it. It is marked as posted only
+//! once it is booked, so one that seems to be missing is asked for again after our row was read.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use platform::Result;
+use proto::{
+    common::Empty,
+    payment::{self, PostingKeys, PostingList},
+};
+use tonic::Streaming;
+
+use super::{
+    Journal,
+    store::{self, Queued},
+};
+
+/// The most keys that the ledger looks up at once.
+const PAGE: usize = 1000;
+const AFTER_EVERY_KEY: &str = "\u{10FFFF}";
+const MERCHANT_CODE_LENGTH: usize = 12;
+
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+pub enum Disagreement {
+    #[error("is in the ledger and unknown to the disbursements")]
+    OnlyInLedger,
+    #[error("is in the ledger with other amounts")]
+    Differs,
+    #[error("was posted, and is missing from the ledger")]
+    Lost,
+    #[error("was refused by the ledger ({0})")]
+    Refused(String),
+}
+
+fn disagreement(ours: Queued, booked: Option<&payment::Posting>) -> Option<Disagreement> {
+    match booked {
+        Some(booked) if !agree(booked, &ours.message) => Some(Disagreement::Differs),
+        None if ours.posted => Some(Disagreement::Lost),
+        _ => ours.refusal.map(Disagreement::Refused),
+    }
+}
+
+/// Walks both sides in key order, a page at a time.
+pub struct Comparison<'a> {
+    journal: &'a Journal,
+    /// None once it has ended.
+    ledger: Option<Streaming<PostingList>>,
+    /// What is left of the ledger's latest page.
+    booked: BTreeMap<String, payment::Posting>,
+    /// The last key that is dealt with.
+    after: String,
+    /// How many of our postings that is.
+    pub compared: usize,
+}
+
+impl<'a> Comparison<'a> {
+    pub async fn start(journal: &'a Journal) -> Result<Self> {
+        let ledger = Some(journal.ledger().stream_postings(Empty {}).await?.into_inner());
+        Ok(Self { journal, ledger, booked: BTreeMap::new(), after: String::new(), compared: 0 })
+    }
+
+    /// The keys that disagree in the next stretch, which may be none.
+    pub async fn next(&mut self) -> Result<Option<Vec<(String, Disagreement)>>> {
+        if self.after == AFTER_EVERY_KEY {
+            return Ok(None);
+        }
+        self.read_ledger().await?;
+        let page_end = self.booked.keys().next_back().map_or(AFTER_EVERY_KEY, String::as_str);
+        let ours =
+            store::by_key_range(&self.journal.pool, &self.after, page_end, PAGE as i64).await?;
+        // Where our rows fill a page first, the rest of the ledger's waits for the next stretch.
+        self.after = ours.get(PAGE - 1).map_or(page_end, |last| &last.message.key).to_owned();
+        self.compared += ours.len();
+
+        let is_absent = |row: &&Queued| row.posted && !self.booked.contains_key(&row.message.key);
+        let absent = ours.iter().filter(is_absent).map(|row| row.message.key.clone()).collect();
+        let mut booked_since = find(self.journal, absent).await?;
+        let mut found = Vec::new();
+        for row in ours {
+            let key = row.message.key.clone();
+            let booked = self.booked.remove(&key).or_else(|| booked_since.remove(&key));
+            found
+                .extend(disagreement(row, booked.as_ref()).map(|disagreement| (key, disagreement)));
+        }
+        let unknown = self.booked.extract_if(..=self.after.clone(), |_, _| true);
+        found.extend(unknown.map(|(key, _)| (key, Disagreement::OnlyInLedger)));
+        Ok(Some(found))
+    }
+
+    async fn read_ledger(&mut self) -> Result<()> {
+        while self.booked.is_empty() {
+            let Some(ledger) = &mut self.ledger else { break };
+            match ledger.message().await? {
+                Some(page) => self.booked = by_key(page),
+                None => self.ledger = None,
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Those of at most 1000 keys that the ledger has booked.
+pub async fn find(
+    journal: &Journal,
+    keys: Vec<String>,
+) -> Result<HashMap<String, payment::Posting>> {
+    if keys.is_empty() {
+        return Ok(HashMap::new());
+    }
+    Ok(by_key(journal.ledger().find_postings(PostingKeys { keys }).await?.into_inner()))
+}
+
+fn by_key<Map: FromIterator<(String, payment::Posting)>>(list: PostingList) -> Map {
+    list.postings.into_iter().map(|posting| (posting.key.clone(), posting)).collect()
+}
+
+/// Whether two postings move the same money. The ledger may hold one from before categories.
+pub fn agree(booked: &payment::Posting, ours: &payment::Posting) -> bool {
+    booked.currency == ours.currency && by_account(booked) == by_account(ours)
+}
+
+fn by_account(posting: &payment::Posting) -> BTreeMap<&str, i128> {
+    let mut changes = BTreeMap::new();
+    for leg in &posting.legs {
+        *changes.entry(leg.account_id.as_str()).or_default() += i128::from(leg.change);
+    }
+    changes.retain(|_, change| *change != 0);
+    changes
+}
+
+/// The codes of the merchants for whom the ledger has booked something that this database has not.
+///
+/// Looking up only the payments about to be made would not do: when days are run again after a
+/// restore, an order that was paid under one reference can turn up under another.
+pub async fn merchants_in_doubt(journal: &Journal) -> Result<HashSet<String>> {
+    let mut comparison = Comparison::start(journal).await?;
+    let mut codes = HashSet::new();
+    while let Some(found) = comparison.next().await? {
+        for (key, disagreement) in found {
+            if let Disagreement::OnlyInLedger | Disagreement::Differs = disagreement {
+                codes.extend(key.split_once(':').map(|(_, id)| merchant_code(id).to_owned()));
+            }
+        }
+    }
+    Ok(codes)
+}
+
+/// The start of a disbursement's reference, or of an end-to-end id, which names the merchant.
+pub fn merchant_code(reference: &str) -> &str {
+    reference.get(..MERCHANT_CODE_LENGTH).unwrap_or(reference)
+}

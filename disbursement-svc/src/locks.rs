@@ -1,0 +1,48 @@
+//! Advisory locks, held until the transaction ends. Take them in the order they are listed, and
+//! then the rows: run tasks, orders by key, merchants by id, disbursements, and the audit log.
+
+use platform::Result;
+use sqlx::PgConnection;
+
+#[derive(Debug, Clone, Copy)]
+pub enum Lock {
+    /// Held by whatever takes or voids a file, and by whatever changes what a file is checked
+    /// against: a new plan, or a merchant's currency. It can be held for long.
+    Files = 1,
+    /// Keeps merchants' currencies and plans as they are. It is shared by single orders, adjustments
+    /// and new merchants, which therefore do not wait for a file. Only a holder of `Files` takes it
+    /// alone, so no one queues for it behind a long import.
+    Contracts = 2,
+    /// Shared by single refunds, adjustments, reversals and cancellations, and taken alone by a
+    /// file or a void of them.
+    Corrections = 3,
+    /// Held by whatever writes off a debt, so that two cannot both count on the same one.
+    WriteOffs = 6,
+    /// Held by whatever changes a bank file or a payment.
+    Bank = 4,
+    /// Held by the replica that is delivering postings.
+    Delivery = 5,
+}
+
+pub async fn exclusive(transaction: &mut PgConnection, lock: Lock) -> Result<()> {
+    let query = sqlx::query("select pg_advisory_xact_lock($1)");
+    query.bind(lock as i64).execute(transaction).await?;
+    Ok(())
+}
+
+pub async fn shared(transaction: &mut PgConnection, lock: Lock) -> Result<()> {
+    let query = sqlx::query("select pg_advisory_xact_lock_shared($1)");
+    query.bind(lock as i64).execute(transaction).await?;
+    Ok(())
+}
+
+pub async fn try_exclusive(transaction: &mut PgConnection, lock: Lock) -> Result<bool> {
+    let query = sqlx::query_scalar("select pg_try_advisory_xact_lock($1)");
+    Ok(query.bind(lock as i64).fetch_one(transaction).await?)
+}
+
+/// Waits until no order is being stored, and keeps new ones out.
+pub async fn stop_orders(transaction: &mut PgConnection) -> Result<()> {
+    exclusive(transaction, Lock::Files).await?;
+    exclusive(transaction, Lock::Contracts).await
+}

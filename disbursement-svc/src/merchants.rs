@@ -1,0 +1,188 @@
+//! Merchants: adding and changing them, and who may see which.
+
+pub mod bank_details;
+pub mod draft;
+mod fields;
+pub mod holds;
+pub mod identity;
+pub mod store;
+pub mod terms;
+pub mod wire;
+
+pub use draft::Draft;
+use foldhash::HashMap;
+use jiff::civil::Date;
+use money::Currency;
+use platform::{
+    Result, audit,
+    identity::{Caller, Role},
+};
+use rules::settlement::Progress;
+use sqlx::{PgConnection, PgExecutor, PgPool};
+
+use self::{bank_details::BankDetails, store::Change, terms::Terms};
+use crate::{
+    locks::{self, Lock},
+    rejection::Rejection,
+    spellings,
+};
+
+#[derive(Debug, Clone)]
+pub struct Merchant {
+    pub id: i32,
+    pub key: String,
+    pub code: String,
+    pub terms: Terms,
+    pub on_hold: bool,
+    pub hold_reason: Option<String>,
+    pub progress: Progress,
+    pub import_id: Option<String>,
+    pub line: Option<i32>,
+}
+
+impl Merchant {
+    /// The last day that needs no run.
+    pub fn covered(&self) -> Date {
+        self.progress.covered(&self.terms.contract)
+    }
+}
+
+pub async fn get(database: impl PgExecutor<'_>, reference: &str) -> Result<Merchant> {
+    let found = by_keys(database, terms::key(reference).as_slice()).await?.into_values().next();
+    Ok(found.ok_or_else(|| Rejection::UnknownMerchant(reference.to_owned()))?)
+}
+
+/// The merchant that each key names, in either form of its accents.
+pub async fn by_keys(
+    database: impl PgExecutor<'_>,
+    keys: &[String],
+) -> Result<HashMap<String, Merchant>> {
+    let forms: Vec<String> = keys.iter().flat_map(|key| spellings::forms(key)).collect();
+    let stored = store::by_keys(database, &forms).await?;
+    let stored: HashMap<&str, &Merchant> = stored.iter().map(|it| (it.key.as_str(), it)).collect();
+    let named = |key: &String| {
+        let merchant = spellings::forms(key).iter().find_map(|form| stored.get(form.as_str()))?;
+        Some((key.clone(), Merchant::clone(merchant)))
+    };
+    Ok(keys.iter().filter_map(named).collect())
+}
+
+/// The merchant as it stands once no run or other change has it.
+pub async fn lock(transaction: &mut PgConnection, reference: &str) -> Result<Merchant> {
+    let found = get(&mut *transaction, reference).await?;
+    Ok(store::lock(transaction, &[found.id]).await?.pop().unwrap_or(found))
+}
+
+/// Whether the caller may read that merchant's records.
+pub fn is_visible(caller: &Caller, reference: &str) -> bool {
+    let key = |reference| terms::key(&spellings::composed(reference));
+    caller.role != Role::Merchant || key(&caller.subject) == key(reference)
+}
+
+/// The merchant, where the caller may know of it.
+pub async fn get_visible(
+    database: impl PgExecutor<'_>,
+    caller: &Caller,
+    reference: &str,
+) -> Result<Merchant> {
+    if !is_visible(caller, reference) {
+        return Err(Rejection::UnknownMerchant(reference.to_owned()).into());
+    }
+    get(database, reference).await
+}
+
+/// The one merchant that a list is about: the one asked for, or else the caller's own.
+pub async fn scope(
+    pool: &PgPool,
+    caller: &Caller,
+    asked: Option<&str>,
+) -> Result<Option<Merchant>> {
+    let own = (caller.role == Role::Merchant).then_some(caller.subject.as_str());
+    match asked.filter(|reference| !reference.is_empty()).or(own) {
+        Some(reference) => get_visible(pool, caller, reference).await.map(Some),
+        None => Ok(None),
+    }
+}
+
+pub async fn create(pool: &PgPool, caller: &Caller, draft: Draft) -> Result<Merchant> {
+    let terms = draft::apply(&draft, None, Currency::EUR)?;
+    let mut transaction = pool.begin().await?;
+    // Keeps a file of merchants from replacing this one unawares.
+    locks::shared(&mut transaction, Lock::Contracts).await?;
+    let audited = authorize(&mut transaction, caller, None, &terms).await?;
+    let known = by_keys(&mut *transaction, terms::key(&draft.reference).as_slice()).await?;
+    if !known.is_empty() || !store::insert(&mut transaction, terms).await? {
+        return Err(Rejection::MerchantExists(draft.reference).into());
+    }
+    let merchant = get(&mut *transaction, &draft.reference).await?;
+    audited.record(&mut transaction, caller).await?;
+    transaction.commit().await?;
+    Ok(merchant)
+}
+
+/// Gives the merchant as it was, and leaves it locked.
+pub async fn change_terms(
+    transaction: &mut PgConnection,
+    caller: &Caller,
+    draft: &Draft,
+) -> Result<(Merchant, Audited)> {
+    if draft::bank_details(draft) != BankDetails::default() && caller.role != Role::Admin {
+        return Err(Rejection::BankDetailsNeedAdmin.into());
+    }
+    if draft.currency.is_some() {
+        locks::stop_orders(transaction).await?;
+    }
+    let stored = lock(transaction, &draft.reference).await?;
+    let terms = draft::apply(draft, Some(&stored.terms), Currency::EUR)?;
+    let audited = authorize(transaction, caller, Some(&stored), &terms).await?;
+    store::save(transaction, &[Change { terms, line: None }], None).await?;
+    Ok((stored, audited))
+}
+
+/// What the audit log must be told of a change of terms.
+#[must_use]
+pub struct Audited {
+    reference: String,
+    /// The action and detail of each entry.
+    entries: Vec<(&'static str, String)>,
+}
+
+impl Audited {
+    /// Call it once the transaction has taken its other locks.
+    pub async fn record(self, transaction: &mut PgConnection, caller: &Caller) -> Result<()> {
+        for (action, detail) in self.entries {
+            audit::record(transaction, caller, action, &self.reference, &detail).await?;
+        }
+        Ok(())
+    }
+}
+
+/// Checks that the caller may give a merchant these terms. To change a currency, it must have
+/// called `locks::stop_orders`.
+pub async fn authorize(
+    transaction: &mut PgConnection,
+    caller: &Caller,
+    stored: Option<&Merchant>,
+    terms: &Terms,
+) -> Result<Audited> {
+    let mut entries = Vec::new();
+    if let Some(Merchant { id, terms: before, .. }) = stored {
+        if before.currency != terms.currency && store::has_amounts(transaction, *id).await? {
+            return Err(Rejection::CurrencyInUse(before.currency).into());
+        }
+        // Bank details have an entry of their own.
+        let changes = Terms { bank: before.bank.clone(), ..terms.clone() }.changes_since(before);
+        if !changes.is_empty() {
+            entries.push(("terms.changed", changes.join(", ")));
+        }
+    }
+    let bank_before = stored.map(|stored| stored.terms.bank.clone()).unwrap_or_default();
+    if bank_before != terms.bank {
+        if caller.role != Role::Admin {
+            return Err(Rejection::BankDetailsNeedAdmin.into());
+        }
+        let detail = format!("from {} to {}", bank_before.masked(), terms.bank.masked());
+        entries.push(("bank_details.changed", detail));
+    }
+    Ok(Audited { reference: terms.reference.clone(), entries })
+}

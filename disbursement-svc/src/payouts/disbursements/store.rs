@@ -1,0 +1,109 @@
+//! The SQL that reads disbursements. Runs write them, in `runs::write`.
+
+use jiff::civil::Date;
+use money::Currency;
+use platform::{Result, db::Sql, input::DateRange, page::Page};
+use rules::{payment_state::Status, payout::Figures};
+use sqlx::{
+    AssertSqlSafe, FromRow, PgConnection, PgExecutor, PgPool, QueryBuilder, Row, postgres::PgRow,
+};
+
+use super::{Disbursement, reference};
+use crate::{
+    database::{Columns, cursor_date, direction},
+    merchants::Merchant,
+};
+
+const SELECT_DISBURSEMENTS: &str = "
+    select reference, merchant_id, date, currency, order_count, gross, fees, refunds, minimum_fees,
+           adjustments, vat, reserve_held, reserve_released, debt_in, debt_out, amount, charges,
+           status, end_to_end_id,
+           (select reference from merchants where id = d.merchant_id) merchant_reference
+    from disbursements d";
+
+impl FromRow<'_, PgRow> for Disbursement {
+    fn from_row(row: &PgRow) -> sqlx::Result<Self> {
+        Ok(Self {
+            reference: row.try_get("reference")?,
+            merchant_id: row.try_get("merchant_id")?,
+            merchant_reference: row.try_get("merchant_reference")?,
+            date: row.date("date")?,
+            currency: row.try_get::<Sql<Currency>, _>("currency")?.0,
+            figures: Figures {
+                order_count: row.try_get("order_count")?,
+                gross: row.try_get("gross")?,
+                fees: row.try_get("fees")?,
+                refunds: row.try_get("refunds")?,
+                minimum_fees: row.try_get("minimum_fees")?,
+                adjustments: row.try_get("adjustments")?,
+                vat: row.try_get("vat")?,
+                reserve_held: row.try_get("reserve_held")?,
+                reserve_released: row.try_get("reserve_released")?,
+                debt_in: row.try_get("debt_in")?,
+                debt_out: row.try_get("debt_out")?,
+                amount: row.try_get("amount")?,
+                charges: row.try_get("charges")?,
+            },
+            status: row.word("status")?,
+            end_to_end_id: row.try_get("end_to_end_id")?,
+        })
+    }
+}
+
+pub async fn find(database: impl PgExecutor<'_>, reference: &str) -> Result<Option<Disbursement>> {
+    let query = AssertSqlSafe(format!("{SELECT_DISBURSEMENTS} where reference = $1"));
+    Ok(sqlx::query_as(query).bind(reference).fetch_optional(database).await?)
+}
+
+pub struct Filter {
+    pub merchant: Option<Merchant>,
+    pub dates: DateRange,
+    pub status: Option<Status>,
+    pub newest_first: bool,
+}
+
+pub async fn page(
+    pool: &PgPool,
+    filter: Filter,
+    page: &Page<(Date, i32)>,
+) -> Result<Vec<Disbursement>> {
+    let Filter { merchant, dates: DateRange { from, to }, status, newest_first } = filter;
+    let (beyond, order) = direction(newest_first);
+    let after = page.after.map(|(date, merchant_id)| (cursor_date(date), merchant_id));
+    let mut query = QueryBuilder::new(SELECT_DISBURSEMENTS);
+    query.push(" where true");
+    if let Some(status) = status {
+        query.push(" and status = ").push_bind(status.to_string());
+    }
+    if let Some(Merchant { code, .. }) = merchant {
+        // One merchant's references are in order of date.
+        query.push(" and reference between ").push_bind(reference(&code, from));
+        query.push(" and ").push_bind(reference(&code, to));
+        if let Some((date, _)) = after {
+            query.push(format!(" and reference {beyond} ")).push_bind(reference(&code, *date));
+        }
+        query.push(format!(" order by reference {order}"));
+    } else {
+        query.push(" and date between ").push_bind(Sql(from)).push(" and ").push_bind(Sql(to));
+        if let Some((date, merchant_id)) = after {
+            query.push(format!(" and (date, merchant_id) {beyond} (")).push_bind(date);
+            query.push(", ").push_bind(merchant_id).push(")");
+        }
+        query.push(format!(" order by date {order}, merchant_id {order}"));
+    }
+    query.push(" limit ").push_bind(page.fetch());
+    Ok(query.build_query_as().fetch_all(pool).await?)
+}
+
+/// Makes the merchant's returned disbursements pending. The caller holds the merchant's lock, as
+/// does a return, so none is returned meanwhile and left behind.
+pub async fn release_returned(transaction: &mut PgConnection, merchant_code: &str) -> Result<()> {
+    sqlx::query(
+        "update disbursements set status = 'pending'
+         where reference between $1 || '0' and $1 || '9' and status = 'returned'",
+    )
+    .bind(merchant_code)
+    .execute(transaction)
+    .await?;
+    Ok(())
+}

@@ -1,0 +1,100 @@
+//! The gRPC service for merchants and plans. It is here because a balance needs the payouts.
+
+use platform::{events::Events, identity::Caller, input, page::Page};
+use proto::{
+    common::RecordId,
+    disbursement::{
+        CreateMerchantRequest, CreatePlanRequest, ListMerchantsRequest, ListPlansRequest, Merchant,
+        MerchantBalance, MerchantList, Plan, PlanList, UpdateMerchantRequest,
+        merchants_server::Merchants,
+    },
+};
+use sqlx::PgPool;
+use tonic::{Request, Response};
+
+use crate::{
+    access::{Reply, STAFF, STAFF_OR_OWNER},
+    merchants::{self, holds::HoldChange, store::Filter},
+    payouts::{balance, merchant_changes},
+    plans,
+    sales::plan_changes,
+};
+
+const MAX_SEARCH_CHARS: usize = 254;
+
+pub struct MerchantsService {
+    pub pool: PgPool,
+    pub events: Events,
+}
+
+#[tonic::async_trait]
+impl Merchants for MerchantsService {
+    async fn create_merchant(&self, request: Request<CreateMerchantRequest>) -> Reply<Merchant> {
+        let caller = Caller::of(&request, STAFF)?;
+        let draft = merchants::wire::new_terms(request.into_inner());
+        Ok(Response::new(merchants::create(&self.pool, &caller, draft).await?.into()))
+    }
+
+    async fn get_merchant(&self, request: Request<RecordId>) -> Reply<Merchant> {
+        let caller = Caller::of(&request, STAFF_OR_OWNER)?;
+        let merchant = merchants::get_visible(&self.pool, &caller, &request.get_ref().id).await?;
+        Ok(Response::new(merchant.into()))
+    }
+
+    async fn list_merchants(&self, request: Request<ListMerchantsRequest>) -> Reply<MerchantList> {
+        let caller = Caller::of(&request, STAFF_OR_OWNER)?;
+        let query = request.into_inner();
+        let page = Page::new(query.limit, query.cursor.as_deref())?;
+        let search =
+            query.search.as_deref().map(|text| input::text("search", text, MAX_SEARCH_CHARS));
+        let id = merchants::scope(&self.pool, &caller, None).await?.map(|own| own.id);
+        let filter = Filter { id, search: search.transpose()?, on_hold: query.on_hold };
+        let mut rows = merchants::store::page(&self.pool, &filter, &page).await?;
+        let next_cursor = page.finish(&mut rows, |merchant| merchant.id);
+        let data = rows.into_iter().map(Into::into).collect();
+        Ok(Response::new(MerchantList { data, next_cursor }))
+    }
+
+    async fn update_merchant(&self, request: Request<UpdateMerchantRequest>) -> Reply<Merchant> {
+        let caller = Caller::of(&request, STAFF)?;
+        let change = request.into_inner();
+        let hold = HoldChange { on_hold: change.on_hold, reason: change.hold_reason.clone() };
+        let draft = merchants::wire::changed_terms(change);
+        let changed = merchant_changes::update(&self.pool, self.events, &caller, &draft, &hold);
+        Ok(Response::new(changed.await?.into()))
+    }
+
+    async fn get_balance(&self, request: Request<RecordId>) -> Reply<MerchantBalance> {
+        let caller = Caller::of(&request, STAFF_OR_OWNER)?;
+        Ok(Response::new(balance::get(&self.pool, &caller, &request.get_ref().id).await?))
+    }
+
+    async fn release_reserve(&self, request: Request<RecordId>) -> Reply<MerchantBalance> {
+        let caller = Caller::admin(&request)?;
+        let reference = request.into_inner().id;
+        balance::release_reserve(&self.pool, &caller, &reference).await?;
+        Ok(Response::new(balance::get(&self.pool, &caller, &reference).await?))
+    }
+
+    async fn create_plan(&self, request: Request<CreatePlanRequest>) -> Reply<Plan> {
+        let caller = Caller::admin(&request)?;
+        Ok(Response::new(plan_changes::add(&self.pool, &caller, request.get_ref()).await?))
+    }
+
+    async fn withdraw_plan(&self, request: Request<RecordId>) -> Reply<Plan> {
+        let caller = Caller::admin(&request)?;
+        Ok(Response::new(plan_changes::withdraw(&self.pool, &caller, &request.get_ref().id).await?))
+    }
+
+    async fn list_plans(&self, request: Request<ListPlansRequest>) -> Reply<PlanList> {
+        let caller = Caller::of(&request, STAFF)?;
+        let query = request.into_inner();
+        let page = Page::new(query.limit, query.cursor.as_deref())?;
+        let reference = query.merchant_reference.as_deref();
+        let merchant = merchants::scope(&self.pool, &caller, reference).await?;
+        let mut rows = plans::store::page(&self.pool, merchant.as_ref(), &page).await?;
+        let next_cursor = page.finish(&mut rows, |listed| listed.plan.id);
+        let data = rows.into_iter().map(Into::into).collect();
+        Ok(Response::new(PlanList { data, next_cursor }))
+    }
+}

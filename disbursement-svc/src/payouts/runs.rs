@@ -1,0 +1,108 @@
+//! Runs. Starting one queues a task for each merchant, and every replica's workers take from that
+//! queue, so a run outlives its caller and the replica that started it.
+
+mod dry;
+mod settle;
+mod store;
+pub mod summary;
+pub mod worker;
+mod write;
+
+use std::time::Duration;
+
+pub use dry::dry;
+use jiff::{Timestamp, civil::Date};
+use platform::{Result, events::Events, input};
+use proto::disbursement as wire;
+use rules::calendar;
+use sqlx::PgPool;
+use tokio::sync::watch;
+use uuid::Uuid;
+
+use crate::{journal::Journal, merchants::Merchant, rejection::Rejection};
+
+/// A merchant further behind is skipped, lest half-imported history be closed by accident.
+pub const MAX_DAYS_BEHIND: i32 = 35;
+/// How soon a caller learns that another replica finished its run.
+const POLL_EVERY: Duration = Duration::from_millis(50);
+
+/// Starts runs on this replica, and works on them. Cheap to clone.
+#[derive(Clone)]
+pub struct Runner {
+    pub(super) pool: PgPool,
+    pub(super) events: Events,
+    journal: Journal,
+    /// These spare this replica's workers and callers a wait for their next poll.
+    started: watch::Sender<()>,
+    finished: watch::Sender<()>,
+}
+
+impl Runner {
+    pub fn new(pool: PgPool, events: Events, journal: Journal) -> Self {
+        Self { pool, events, journal, started: Default::default(), finished: Default::default() }
+    }
+}
+
+#[derive(Debug, Clone)]
+pub struct Request {
+    pub through: Date,
+    pub backfill: bool,
+    pub merchant: Option<Merchant>,
+    /// Who started the run.
+    pub actor: String,
+}
+
+impl Request {
+    fn merchant_id(&self) -> Option<i32> {
+        self.merchant.as_ref().map(|merchant| merchant.id)
+    }
+
+    /// Why a merchant that needs no run up to `covered` is skipped, if it is.
+    fn skip_reason(&self, covered: Date) -> Option<String> {
+        let behind = calendar::days_between(covered, self.through);
+        if self.backfill || behind <= MAX_DAYS_BEHIND {
+            return None;
+        }
+        Some(format!(
+            "{behind} days behind, which is more than {MAX_DAYS_BEHIND}; once its orders since \
+             {covered} are imported, run it with backfill"
+        ))
+    }
+}
+
+/// Starts a run by hand, and waits for its end.
+pub async fn manual(runner: &Runner, request: &Request, now: Timestamp) -> Result<wire::Run> {
+    if request.through > input::utc_date(now) {
+        return Err(Rejection::RunInFuture(request.through).into());
+    }
+    let id = Uuid::now_v7();
+    let mut finished = runner.finished.subscribe();
+    start(runner, id, request, None, now).await?;
+    loop {
+        let _ = tokio::time::timeout(POLL_EVERY, finished.changed()).await;
+        let mut connection = runner.pool.acquire().await?;
+        if !store::is_running(&mut connection, id).await? {
+            return summary::get(&mut connection, id).await;
+        }
+    }
+}
+
+/// Queues a run. A scheduled one has an `attempt`, and is dropped if a replica has queued that.
+pub async fn start(
+    runner: &Runner,
+    id: Uuid,
+    request: &Request,
+    attempt: Option<i32>,
+    now: Timestamp,
+) -> Result<()> {
+    let mut transaction = runner.pool.begin().await?;
+    if !store::insert(&mut transaction, id, request, attempt, now).await? {
+        return Ok(());
+    }
+    let behind = store::merchants_behind(&mut transaction, request).await?;
+    let tasks = behind.into_iter().map(|(id, covered)| (id, request.skip_reason(*covered)));
+    store::tasks::insert(&mut transaction, id, tasks.collect()).await?;
+    transaction.commit().await?;
+    runner.started.send_replace(());
+    Ok(())
+}

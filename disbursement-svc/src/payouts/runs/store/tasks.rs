@@ -1,0 +1,189 @@
+//! The SQL for run tasks. A task is one merchant's part of one run.
+
+use futures::{Stream, TryStreamExt};
+use money::Currency;
+use platform::{
+    Result,
+    copy::{Rows, column},
+    db::Sql,
+};
+use sqlx::{FromRow, PgConnection};
+use uuid::Uuid;
+
+use crate::payouts::{positions::Cutoff, runs::settle::Totals};
+
+/// Enough to spread a transaction's fixed cost, and few enough for workers to share a small run.
+pub const MERCHANTS_AT_ONCE: i64 = 8;
+const MAX_TRIES: i32 = 4;
+const FIRST_BACKOFF_MILLISECONDS: i32 = 250;
+
+/// Each is a merchant's id, and the reason if it is skipped.
+pub async fn insert(
+    transaction: &mut PgConnection,
+    run_id: Uuid,
+    tasks: Vec<(i32, Option<String>)>,
+) -> Result<()> {
+    let mut rows =
+        Rows::new("copy run_tasks (run_id, merchant_id, state, reason) from stdin binary");
+    for (merchant_id, reason) in tasks {
+        let state = if reason.is_some() { "skipped" } else { "waiting" };
+        rows.row().add(run_id.as_bytes().as_slice()).add(merchant_id);
+        rows.add(state).add(reason.as_deref());
+    }
+    rows.insert(transaction).await
+}
+
+/// Tasks of one run that a transaction has locked.
+#[derive(Debug, FromRow)]
+pub struct Claim {
+    pub run_id: Uuid,
+    #[sqlx(flatten)]
+    pub cutoff: Cutoff,
+    pub actor: String,
+    pub traceparent: String,
+    pub merchant_ids: Vec<i32>,
+}
+
+/// The row locks are the claim, so a worker that dies gives its tasks back by doing so. A task
+/// that has failed is taken alone, so that it cannot fail others again.
+pub async fn claim(transaction: &mut PgConnection) -> Result<Option<Claim>> {
+    Ok(sqlx::query_as(
+        "select r.id run_id, r.through, r.horizon, r.actor, r.traceparent,
+                case when first.failures > 0 then array[first.merchant_id] else array(
+                    select merchant_id from run_tasks
+                    where run_id = r.id and state = 'waiting' and failures = 0
+                    order by merchant_id limit $1 for update skip locked) end merchant_ids
+         from (select id, through, horizon, actor, traceparent from runs
+               where status = 'running' order by sequence offset 0) r,
+              lateral (select merchant_id, failures from run_tasks
+                       where run_id = r.id and state = 'waiting' and due_at <= now()
+                       order by merchant_id limit 1 for update skip locked) first
+         limit 1",
+    )
+    .bind(MERCHANTS_AT_ONCE)
+    .fetch_optional(transaction)
+    .await?)
+}
+
+/// What one try at a task paid.
+pub struct Outcome {
+    pub merchant_id: i32,
+    pub currency: Currency,
+    pub totals: Totals,
+    /// False where it stopped short, and must be tried again.
+    pub is_done: bool,
+}
+
+pub async fn record(transaction: &mut PgConnection, run_id: Uuid, all: &[Outcome]) -> Result<()> {
+    sqlx::query(
+        "update run_tasks t
+         set state = case when o.is_done then 'done' else t.state end, reason = null,
+             currency = o.currency, disbursements = t.disbursements + o.disbursements,
+             orders = t.orders + o.orders, gross = t.gross + o.gross, fees = t.fees + o.fees,
+             refunds = t.refunds + o.refunds, adjustments = t.adjustments + o.adjustments,
+             vat = t.vat + o.vat, reserve_held = t.reserve_held + o.reserve_held,
+             reserve_released = t.reserve_released + o.reserve_released,
+             amount = t.amount + o.amount, monthly_fees = t.monthly_fees + o.monthly_fees,
+             monthly_fees_amount = t.monthly_fees_amount + o.monthly_fees_amount
+         from unnest($2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16) o (
+              merchant_id, is_done, currency, disbursements, orders, gross, fees, refunds,
+              adjustments, vat, reserve_held, reserve_released, amount, monthly_fees,
+              monthly_fees_amount)
+         where t.run_id = $1 and t.merchant_id = any($2) and t.merchant_id = o.merchant_id",
+    )
+    .bind(run_id)
+    .bind(column(all, |one| one.merchant_id))
+    .bind(column(all, |one| one.is_done))
+    .bind(column(all, |one| one.currency.code()))
+    .bind(column(all, |one| one.totals.disbursements))
+    .bind(column(all, |one| one.totals.orders))
+    .bind(column(all, |one| one.totals.gross))
+    .bind(column(all, |one| one.totals.fees))
+    .bind(column(all, |one| one.totals.refunds))
+    .bind(column(all, |one| one.totals.adjustments))
+    .bind(column(all, |one| one.totals.vat))
+    .bind(column(all, |one| one.totals.reserve_held))
+    .bind(column(all, |one| one.totals.reserve_released))
+    .bind(column(all, |one| one.totals.amount))
+    .bind(column(all, |one| one.totals.monthly_fees))
+    .bind(column(all, |one| one.totals.monthly_fees_amount))
+    .execute(transaction)
+    .await?;
+    Ok(())
+}
+
+/// Puts tasks back, each time for twice as long, and gives them up after `MAX_TRIES`.
+pub async fn fail(
+    connection: &mut PgConnection,
+    run_id: Uuid,
+    merchant_ids: &[i32],
+    reason: &str,
+) -> Result<()> {
+    sqlx::query(
+        "update run_tasks
+         set failures = failures + 1, reason = $3,
+             state = case when failures + 1 < $4 then 'waiting' else 'failed' end,
+             due_at = clock_timestamp() + ($5 << failures) * interval '1 millisecond'
+         where run_id = $1 and merchant_id = any($2) and state = 'waiting'",
+    )
+    .bind(run_id)
+    .bind(merchant_ids)
+    .bind(reason)
+    .bind(MAX_TRIES)
+    .bind(FIRST_BACKOFF_MILLISECONDS)
+    .execute(connection)
+    .await?;
+    Ok(())
+}
+
+/// A merchant that a run skipped or failed on.
+#[derive(FromRow)]
+pub struct Note {
+    pub run_id: Uuid,
+    pub failed: bool,
+    pub merchant_reference: String,
+    pub reason: String,
+}
+
+/// Up to `limit` skipped merchants for each run, and as many failed ones.
+pub async fn notes(
+    connection: &mut PgConnection,
+    run_ids: &[Uuid],
+    limit: i64,
+) -> Result<Vec<Note>> {
+    Ok(sqlx::query_as(
+        "select run.id run_id, wanted.state = 'failed' failed, m.reference merchant_reference,
+                t.reason
+         from unnest($1) run (id), unnest(array['skipped', 'failed']) wanted (state), lateral (
+             select merchant_id, reason from run_tasks where run_id = run.id and state = wanted.state
+             order by merchant_id limit $2) t
+         join merchants m on m.id = t.merchant_id order by m.id",
+    )
+    .bind(run_ids)
+    .bind(limit)
+    .fetch_all(connection)
+    .await?)
+}
+
+/// A task that made a disbursement or charged a monthly fee.
+#[derive(FromRow)]
+pub struct Paid {
+    pub run_id: Uuid,
+    pub currency: Sql<Currency>,
+    #[sqlx(flatten)]
+    pub totals: Totals,
+}
+
+pub fn paid<'a>(
+    connection: &'a mut PgConnection,
+    run_ids: &'a [Uuid],
+) -> impl Stream<Item = Result<Paid>> + Unpin + 'a {
+    sqlx::query_as(
+        "select run_id, currency, disbursements, orders, gross, fees, refunds, adjustments, vat,
+                reserve_held, reserve_released, amount, monthly_fees, monthly_fees_amount
+         from run_tasks where run_id = any($1) and (disbursements > 0 or monthly_fees > 0)",
+    )
+    .bind(run_ids)
+    .fetch(connection)
+    .err_into()
+}

@@ -1,0 +1,113 @@
+//! Works through the tasks of whatever runs are under way, beside every other replica's workers.
+
+use std::time::Duration;
+
+use platform::{Result, telemetry::trace};
+use sqlx::{PgConnection, PgTransaction};
+use tracing::Instrument;
+use uuid::Uuid;
+
+use super::{
+    Runner,
+    settle::{Settled, Totals, settle},
+    store::{
+        self,
+        tasks::{self, Claim, Outcome},
+    },
+    summary, write,
+};
+use crate::{database, merchants};
+
+/// How soon another replica's run, or a task that is due again, is noticed.
+const POLL_EVERY: Duration = Duration::from_millis(500);
+/// After a run with this many disbursements, the queue of lots is worth clearing of dead rows.
+const VACUUM_AFTER: u64 = 5000;
+
+pub async fn work_forever(runner: Runner) {
+    let mut started = runner.started.subscribe();
+    loop {
+        match work(&runner).await {
+            Ok(true) => continue,
+            Ok(false) => {}
+            Err(error) => tracing::warn!(%error, "runs could not be worked on"),
+        }
+        let _ = tokio::time::timeout(POLL_EVERY, started.changed()).await;
+    }
+}
+
+/// Takes one batch of tasks, and closes the runs that have none left. Says whether it found any.
+pub async fn work(runner: &Runner) -> Result<bool> {
+    let mut transaction = database::begin_by_index(&runner.pool).await?;
+    let Some(claim) = tasks::claim(&mut transaction).await? else {
+        transaction.rollback().await?;
+        close_finished(runner).await?;
+        return Ok(false);
+    };
+    let span = trace::resume("payouts", &claim.traceparent);
+    pay_or_put_back(runner, transaction, &claim).instrument(span).await?;
+    close_finished(runner).await?;
+    Ok(true)
+}
+
+async fn pay_or_put_back(runner: &Runner, claimed: PgTransaction<'_>, claim: &Claim) -> Result<()> {
+    let Err(error) = pay(claimed, claim).await else { return Ok(()) };
+    // The cause of a fault on our side goes to the log alone.
+    let reason = error.into_refusal().detail;
+    let mut connection = runner.pool.acquire().await?;
+    tasks::fail(&mut connection, claim.run_id, &claim.merchant_ids, &reason).await
+}
+
+async fn pay(mut transaction: PgTransaction<'_>, claim: &Claim) -> Result<()> {
+    // Two runs at once take turns on a merchant's row, and the second finds its days already run.
+    let merchants = merchants::store::lock(&mut transaction, &claim.merchant_ids).await?;
+    let settled = settle(&mut transaction, merchants, claim.cutoff).await?;
+    write::settlements(&mut transaction, &settled, &claim.actor).await?;
+
+    let outcomes = settled.iter().map(outcome).collect::<Result<Vec<_>>>()?;
+    tasks::record(&mut transaction, claim.run_id, &outcomes).await?;
+    for Settled { merchant, failure, .. } in &settled {
+        if let Some(failure) = failure {
+            tasks::fail(&mut transaction, claim.run_id, &[merchant.id], &failure.to_string())
+                .await?;
+        }
+    }
+    Ok(transaction.commit().await?)
+}
+
+fn outcome(settled: &Settled) -> Result<Outcome> {
+    Ok(Outcome {
+        merchant_id: settled.merchant.id,
+        currency: settled.merchant.terms.currency,
+        totals: Totals::of(&settled.settlement)?,
+        is_done: settled.failure.is_none(),
+    })
+}
+
+async fn close_finished(runner: &Runner) -> Result<()> {
+    for (id, traceparent) in store::ready_to_close(&runner.pool).await? {
+        let mut transaction = runner.pool.begin().await?;
+        let closing = close(runner, &mut transaction, id);
+        let disbursements = closing.instrument(trace::resume("run end", &traceparent)).await?;
+        transaction.commit().await?;
+        runner.finished.send_replace(());
+        runner.journal.wake();
+        if disbursements >= VACUUM_AFTER {
+            store::vacuum_unpaid_lots(&runner.pool).await?;
+        }
+    }
+    Ok(())
+}
+
+/// Says how many disbursements the run made, or 0 where another worker has closed it.
+async fn close(runner: &Runner, transaction: &mut PgConnection, id: Uuid) -> Result<u64> {
+    if !store::close(transaction, id).await? {
+        return Ok(0);
+    }
+    let run = summary::get(transaction, id).await?;
+    tracing::info!(run = run.id, run.through, run.status, run.disbursements, "run finished");
+    runner.events.emit(transaction, &format!("run.{}", run.status), &run).await?;
+    for skipped in &run.skipped {
+        runner.events.emit(transaction, "merchant.needs_run", skipped).await?;
+    }
+    Ok(run.disbursements)
+}

@@ -1,0 +1,23 @@
+//! What merchants are paid for: orders, the corrections to them, and taking both in from files.
+
+mod adjustments;
+mod cancellations;
+mod checks;
+mod filter;
+pub mod grpc;
+pub mod intake;
+pub mod lots;
+mod orders;
+pub(crate) mod plan_changes;
+mod refunds;
+mod reversals;
+
+pub(crate) use adjustments::Origin;
+
+/// What became of a record that was not refused.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Outcome {
+    Accepted,
+    /// The same record was stored before.
+    Duplicate,
+}

@@ -1,0 +1,69 @@
+//! The gRPC service that import-svc alone may call.
+
+use std::sync::Arc;
+
+use platform::{
+    Error, Result,
+    identity::{Caller, IMPORT_SVC},
+    input::today,
+};
+use proto::{
+    common::{Empty, RecordId},
+    disbursement::{IntakeRequest, VoidIntakeRequest, intake_server::Intake},
+};
+use sqlx::PgPool;
+use tokio::sync::Semaphore;
+use tonic::{Request, Response, Streaming};
+use tracing::Instrument;
+
+use super::{Header, answer::Answer, parts::Parts, void};
+use crate::access::Reply;
+
+/// How many files one replica works on. More wait their turn, which bounds its memory.
+const MAX_AT_ONCE: usize = 3;
+
+pub struct IntakeService {
+    pool: PgPool,
+    turns: Arc<Semaphore>,
+}
+
+impl IntakeService {
+    pub fn new(pool: PgPool) -> Self {
+        Self { pool, turns: Arc::new(Semaphore::new(MAX_AT_ONCE)) }
+    }
+
+    async fn take(&self, mut parts: Parts) -> Result<Answer> {
+        let turn = self.turns.clone().acquire_owned().await.map_err(Error::internal)?;
+        let header = Header::parse(parts.header().await?, today())?;
+        let received = super::receive(&self.pool, &header, parts).await?;
+        // A caller that dies now will send the file again, and then finds it stored.
+        let pool = self.pool.clone();
+        let storing = async move {
+            let _turn = turn;
+            super::take(&pool, &header, &received).await
+        };
+        tokio::spawn(storing.in_current_span()).await?
+    }
+}
+
+#[tonic::async_trait]
+impl Intake for IntakeService {
+    type TakeRowsStream = Answer;
+
+    async fn take_rows(&self, request: Request<Streaming<IntakeRequest>>) -> Reply<Answer> {
+        Caller::require_service(&request, IMPORT_SVC)?;
+        Ok(Response::new(self.take(Parts::new(request.into_inner())).await?))
+    }
+
+    async fn void_intake(&self, request: Request<VoidIntakeRequest>) -> Reply<Empty> {
+        Caller::require_service(&request, IMPORT_SVC)?;
+        let VoidIntakeRequest { import_id, confirm } = request.into_inner();
+        void::void(&self.pool, &import_id, confirm).await?;
+        Ok(Response::new(Empty {}))
+    }
+
+    async fn void_orders(&self, request: Request<RecordId>) -> Reply<Empty> {
+        let unconfirmed = |RecordId { id }| VoidIntakeRequest { import_id: id, confirm: false };
+        self.void_intake(request.map(unconfirmed)).await
+    }
+}

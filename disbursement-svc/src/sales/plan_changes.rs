@@ -1,0 +1,101 @@
+//! Adding and withdrawing plans. Neither may change what a stored order is charged.
+
+use jiff::civil::Date;
+use money::Currency;
+use platform::{Result, audit, copy::column, identity::Caller, input};
+use proto::disbursement as wire;
+use rules::{calendar::add_days, pricing::Plan};
+use sqlx::{PgConnection, PgPool};
+
+use super::lots;
+use crate::{
+    locks,
+    merchants::{self, terms::check_currency},
+    plans::{self, Plans, store::Listed},
+    rejection::Rejection,
+};
+
+const LOTS_AT_ONCE: usize = 200;
+
+pub async fn add(
+    pool: &PgPool,
+    caller: &Caller,
+    request: &wire::CreatePlanRequest,
+) -> Result<wire::Plan> {
+    let effective_from = input::date("effective_from", &request.effective_from)?;
+    let given = request.currency.as_ref().map(|code| input::currency("currency", code));
+    let given = given.transpose()?;
+
+    let mut transaction = pool.begin().await?;
+    // No order is priced between the check for stored ones and the commit.
+    locks::stop_orders(&mut transaction).await?;
+    let merchant = match &request.merchant_reference {
+        Some(reference) => Some(merchants::get(&mut *transaction, reference).await?),
+        None => None,
+    };
+    let own_currency = merchant.as_ref().map(|merchant| merchant.terms.currency);
+    let currency = own_currency.or(given).unwrap_or(Currency::EUR);
+    check_currency(given.map_or("", Currency::code), currency)?;
+    let mut plan = Plan {
+        id: 0,
+        merchant_id: merchant.as_ref().map(|merchant| merchant.id),
+        currency,
+        effective_from,
+        prices: plans::wire::prices(request, currency)?,
+    };
+    check_reprices_nothing(&mut transaction, &plan).await?;
+    plan.id = plans::store::insert(&mut transaction, &plan).await?;
+
+    let merchant_reference = merchant.map(|merchant| merchant.terms.reference);
+    let added = Listed { plan, merchant_reference };
+    let detail = added.describe();
+    audit::record(&mut transaction, caller, "plan.created", added.subject(), &detail).await?;
+    transaction.commit().await?;
+    Ok(added.into())
+}
+
+pub async fn withdraw(pool: &PgPool, caller: &Caller, id: &str) -> Result<wire::Plan> {
+    let unknown = || Rejection::UnknownPlan(id.to_owned());
+    let id: i32 = id.parse().map_err(|_| unknown())?;
+    if id == plans::store::BUILT_IN {
+        return Err(Rejection::BuiltInPlan.into());
+    }
+    let mut transaction = pool.begin().await?;
+    locks::stop_orders(&mut transaction).await?;
+    let found = plans::store::find(&mut *transaction, id).await?.ok_or_else(unknown)?;
+    if lots::store::any_priced_by(&mut transaction, id).await? {
+        return Err(Rejection::PlanInUse(id).into());
+    }
+    plans::store::delete(&mut transaction, id).await?;
+    let detail = found.describe();
+    audit::record(&mut transaction, caller, "plan.withdrawn", found.subject(), &detail).await?;
+    transaction.commit().await?;
+    Ok(found.into())
+}
+
+async fn check_reprices_nothing(transaction: &mut PgConnection, plan: &Plan) -> Result<()> {
+    let Some((lot_id, day)) = last_repriced(transaction, plan).await? else { return Ok(()) };
+    // From a later date the plan may take over from another plan, and so meet other orders.
+    let mut later = Plan { effective_from: add_days(day, 1), ..plan.clone() };
+    while let Some((_, day)) = last_repriced(transaction, &later).await? {
+        later.effective_from = add_days(day, 1);
+    }
+    let merchant = lots::store::merchant_reference(transaction, lot_id).await?;
+    Err(Rejection::WouldReprice { merchant, day, accepted_from: later.effective_from }.into())
+}
+
+/// The id and day of the latest lot with an order that the plan would charge differently.
+async fn last_repriced(transaction: &mut PgConnection, plan: &Plan) -> Result<Option<(i64, Date)>> {
+    for ids in lots::store::ids_under(transaction, plan).await?.chunks(LOTS_AT_ONCE) {
+        let lots = lots::store::by_ids(transaction, ids).await?;
+        let plans = Plans::load(&mut *transaction, column(&lots, |lot| lot.plan_id)).await?;
+        for lot in &lots {
+            let charged = &plans.get(lot.plan_id)?.prices;
+            let orders = lot.unpack()?;
+            if !orders.iter().all(|(_, line)| charged.charges_same(&plan.prices, line.amount)) {
+                return Ok(Some((lot.id, *lot.day)));
+            }
+        }
+    }
+    Ok(None)
+}
