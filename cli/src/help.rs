@@ -10,7 +10,7 @@ const OVERVIEW: &str = "Examples:
   remit run
   remit report
 
-Exit codes: 0 success, 1 failure, 2 wrong usage, 3 imported with rejected rows";
+Exit codes: 0 success, 1 failure, 2 wrong usage, 3 done, but some rows were rejected";
 
 pub fn with_examples(remit: clap::Command) -> clap::Command {
     remit.after_help(OVERVIEW).mut_subcommands(|command| add_examples("remit", command))

@@ -1,3 +1,6 @@
+mod batch;
+mod pending;
+
 use std::collections::BTreeMap;
 
 use proto::payment::{Account, Quote, StoredRate, Transaction};
@@ -13,7 +16,7 @@ use crate::{
 };
 
 const ACCOUNTS: View = View::of::<Account>(
-    "id currency balance",
+    "id currency balance available",
     "No accounts. Open one with: remit accounts create ID CURRENCY",
 );
 const HISTORY: View = View::of::<Transaction>(
@@ -40,7 +43,16 @@ pub enum Command {
         /// The currency that you expect both accounts to hold [default: the sender's]
         currency: Option<String>,
         #[command(flatten)]
+        hold: Hold,
+        #[command(flatten)]
         booking: Booking,
+    },
+    /// Sends the transfers of a CSV file, each alone or all as one
+    PayBatch(batch::Batch),
+    /// Lists, captures and releases pending transfers
+    Pending {
+        #[command(subcommand)]
+        action: Option<pending::Action>,
     },
     /// Undoes a transaction by moving its amounts back
     Reverse {
@@ -75,6 +87,17 @@ pub struct Payment {
     recipient_id: String,
     /// In the sender's currency, such as 12.50
     amount: String,
+}
+
+#[derive(Debug, clap::Args, Serialize)]
+pub struct Hold {
+    /// Only sets the money aside, for the recipient to capture or release
+    #[arg(long)]
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pending: bool,
+    /// Frees the money after this long [default: 7 days]
+    #[arg(long, value_name = "SECONDS", requires = "pending")]
+    expires_in: Option<u32>,
 }
 
 #[derive(Debug, clap::Args)]
@@ -157,15 +180,17 @@ impl Command {
             Self::Accounts { action } => {
                 action.unwrap_or(AccountAction::List(Paging::default())).run(session).await
             }
-            Self::Pay { payment, currency, booking } => {
+            Self::Pay { payment, currency, hold, booking } => {
                 let sender = get(&["accounts", &payment.sender_id]);
                 let currency = match currency {
                     Some(currency) => currency,
                     None => session.api.call::<Account>(sender).await?.currency,
                 };
-                let transfer = post(&["transfers"]).with(payment);
+                let transfer = post(&["transfers"]).with(payment).with(hold);
                 booking.book(session, transfer.with(json!({"currency": currency}))).await
             }
+            Self::PayBatch(batch) => batch.run(session).await,
+            Self::Pending { action } => action.unwrap_or_default().run(session).await,
             Self::Reverse { transaction_id, booking } => {
                 booking.book(session, post(&["transfers", &transaction_id, "reversal"])).await
             }

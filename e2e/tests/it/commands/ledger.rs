@@ -46,3 +46,37 @@ async fn money_moves_once_and_the_history_shows_it() {
     shell.run("remit verify").await.exits(1).prints("tokyo").says("do not agree");
     shell.run("remit verify | true").await.exits(1);
 }
+
+#[tokio::test]
+async fn money_is_set_aside_and_sent_in_batches() {
+    let stack = crate::stack(&["--demo"]).await;
+    let shell = Shell::beside(&stack);
+    let first =
+        shell.field("remit pay 1 2 300 --pending --expires-in 3600", "transaction_id").await;
+    let second = shell.field("remit pay 1 2 200 --pending", "transaction_id").await;
+    shell.run("remit pay 1 2 200 --expires-in 3600").await.exits(2).says("--pending");
+    assert_eq!(shell.field("remit accounts show 1", "available").await, "500.00");
+    shell.ok("remit pending").await.prints(&first).prints(&second);
+    shell.ok(&format!("remit pending capture {first} 100")).await;
+    shell.ok(&format!("remit pending release {second}")).await;
+    shell.run(&format!("remit pending capture {second}")).await.exits(1).says("already_released");
+    assert_eq!(shell.field(&format!("remit pending show {first}"), "status").await, "captured");
+    shell.ok("remit pending list --account 2 --status pending").await.says("No pending transfers");
+
+    let header = "request_id,sender_id,recipient_id,amount,currency";
+    shell.write("short.csv", &format!("{header}\n001,1,2,50.10,SGD\n002,2,1,999,SGD\n"));
+    shell.run("remit pay-batch short.csv --atomic").await.exits(1).says("transfers[1]");
+    assert_eq!(shell.field("remit accounts show 1", "balance").await, "900.00");
+    shell
+        .run("remit pay-batch short.csv")
+        .await
+        .exits(3)
+        .prints("002")
+        .prints("insufficient_funds");
+    shell.write("good.csv", &format!("{header},pending\n3,1,2,9.90,SGD,\n4,2,1,160,SGD,true\n"));
+    shell.ok("remit pay-batch good.csv --atomic").await;
+    shell.write("misspelt.csv", &format!("{header},pendng\n5,1,2,1,SGD,true\n"));
+    shell.run("remit pay-batch misspelt.csv").await.exits(1).says("pendng");
+    let account = shell.json("remit accounts show 2").await;
+    assert_eq!([&account["balance"], &account["available"]], ["160.00", "0.00"]);
+}
