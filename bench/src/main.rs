@@ -38,6 +38,7 @@ async fn main() -> anyhow::Result<()> {
         eprintln!("Round {number} of {}", options.rounds);
         let mut figures = Round::start(&options.remit, &normal).await?.against_sql(load).await?;
         figures.extend(Round::start(&options.remit, &normal).await?.with_contracts().await?);
+        figures.extend(Round::start(&options.remit, &normal).await?.shop_export().await?);
         if let Some(tenfold) = &tenfold {
             figures.extend(Round::start(&options.remit, tenfold).await?.at_scale().await?);
         }

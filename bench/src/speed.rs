@@ -2,6 +2,7 @@
 
 mod baseline;
 mod contracts;
+mod exports;
 mod files;
 mod input;
 mod memory;

@@ -126,9 +126,9 @@ impl Session {
     }
 
     /// The services that keep an audit log.
-    pub(crate) fn audited_services(&self) -> [Upstream; 3] {
+    pub(crate) fn audited_services(&self) -> [Upstream; 4] {
         let upstreams = &self.gateway.upstreams;
-        [&upstreams.auth, &upstreams.payment, &upstreams.disbursement]
+        [&upstreams.auth, &upstreams.payment, &upstreams.disbursement, &upstreams.import]
             .map(|upstream| self.forward(upstream))
     }
 

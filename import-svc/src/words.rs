@@ -28,7 +28,7 @@ const SHIPPING: &[&str] = &[
 #[rustfmt::skip]
 const NOT_THE_PAYMENT: &[&str] = &[
     "address", "statement", "marketing", "customer", "review", "risk", "tax", "payout", "dispute",
-    "sync", "export", "email", "kyc",
+    "sync", "export", "email", "kyc", "billingstate", "statecode", "statename", "stateprovince",
 ];
 #[rustfmt::skip]
 const FAILED: &[&str] = &[

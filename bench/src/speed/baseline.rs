@@ -31,6 +31,12 @@ const TABLES: &str = r#"
     create index on plain.payment (payer, number);
     create index on plain.payment (payee, number);
     create table plain.orders (id text, merchant text, amount numeric, day date);
+    create table plain.shop_export (
+        name text, email text, status text, paid_at text, fulfillment text, currency text,
+        subtotal text, shipping text, taxes text, total text, created_at text,
+        quantity text, item text, price text, cancelled_at text, refunded text,
+        vendor text, id text
+    );
     create table plain.collections (
         received_at timestamptz, merchant_id int8, merchant text, merchant_key text,
         payer_id int8, payer_key text, permission_id int8, due_at timestamptz, due_second int8,

@@ -1,6 +1,9 @@
 //! Imports, payout runs and reads, timed as a client sees them.
 
-use std::time::{Duration, Instant};
+use std::{
+    path::Path,
+    time::{Duration, Instant},
+};
 
 use anyhow::{Context, ensure};
 use jiff::civil::Date;
@@ -34,17 +37,22 @@ impl<'a> Files<'a> {
 
     /// Seconds from the first byte sent until the import is complete.
     pub async fn import(&self, sample: &Sample) -> anyhow::Result<f64> {
-        let file = ReaderStream::with_capacity(tokio::fs::File::open(&sample.path).await?, 1 << 20);
-        let Call(request) =
-            self.admin.request("POST", &format!("/v1/imports/{}?wait=true", sample.kind));
-        let started = Instant::now();
-        let import = Call(request.body(reqwest::Body::wrap_stream(file))).send().await.expect(200);
-        let seconds = started.elapsed().as_secs_f64();
+        let (import, seconds) =
+            self.send(&format!("{}?wait=true", sample.kind), &sample.path).await?;
         ensure!(
             import["accepted"] == sample.written.rows,
             "not every row was accepted: {import:#}"
         );
         Ok(seconds)
+    }
+
+    /// The import and its seconds. `query` starts with the kind of file.
+    pub async fn send(&self, query: &str, path: &Path) -> anyhow::Result<(Value, f64)> {
+        let file = ReaderStream::with_capacity(tokio::fs::File::open(path).await?, 1 << 20);
+        let Call(request) = self.admin.request("POST", &format!("/v1/imports/{query}"));
+        let started = Instant::now();
+        let import = Call(request.body(reqwest::Body::wrap_stream(file))).send().await.expect(200);
+        Ok((import, started.elapsed().as_secs_f64()))
     }
 
     pub async fn run(&self, through: Date) -> anyhow::Result<Run> {

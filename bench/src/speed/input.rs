@@ -3,6 +3,7 @@
 use std::{
     fs::File,
     io::{self, BufWriter, Write},
+    ops::RangeInclusive,
 };
 
 use jiff::{ToSpan, civil::Date};
@@ -12,6 +13,7 @@ use tempfile::TempDir;
 /// With 50 merchants, these days give about 11,900 disbursements.
 const FIRST_DAY: Date = Date::constant(2024, 1, 1);
 const LAST_DAY: Date = Date::constant(2025, 3, 1);
+pub const DAYS: RangeInclusive<Date> = FIRST_DAY..=LAST_DAY;
 const MERCHANTS: usize = 50;
 const ORDERS_PER_DAY: u64 = 3_160;
 const COLLECTION_DAYS: i64 = 4;
@@ -59,9 +61,9 @@ impl Input {
             merchants: save("merchants", "merchants", &|out| {
                 samples::write_merchants(out, &shops)
             })?,
-            orders: orders("orders", FIRST_DAY..=LAST_DAY, scale, 0)?,
+            orders: orders("orders", DAYS, scale, 0)?,
             next_day: orders("next-day", day_after..=day_after, 1, 0)?,
-            late_orders: orders("late-orders", FIRST_DAY..=LAST_DAY, 1, 1)?,
+            late_orders: orders("late-orders", DAYS, 1, 1)?,
             collections: save("collections", "collections", &|out| collections.write(out))?,
             _folder: folder,
         })

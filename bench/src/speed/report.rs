@@ -19,6 +19,8 @@ const ROWS: &[(&str, &str, Option<&str>, Target)] = &[
     ("/pay_user, to one account", "hot/s", Some("sql hot/s"), AtLeast(10.0)),
     ("/v1/transfers/batch", "batch/s", Some("sql spread/s"), AtLeast(8.0)),
     ("Import orders", "orders s", Some("sql orders s"), AtMost(3.0)),
+    ("Import a Shopify export", "export s", Some("sql export s"), AtMost(3.0)),
+    ("Import a Shopify export: largest program", "export peak MiB", None, AtMost(256.0)),
     ("Import collections", "collections s", Some("sql collections s"), AtMost(4.0)),
     ("Payout run", "run s", Some("sql group s"), AtMost(2.0)),
     ("Payout run and its postings", "postings s", Some("sql group s"), AtMost(6.0)),

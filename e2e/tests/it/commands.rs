@@ -3,6 +3,7 @@
 mod connection;
 mod contracts;
 mod demo;
+mod exports;
 mod ledger;
 mod manual;
 mod payouts;

@@ -3,6 +3,7 @@
 mod access;
 mod browser;
 mod contracts;
+mod exports;
 mod pending;
 mod work;
 

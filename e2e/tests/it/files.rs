@@ -1,7 +1,11 @@
 //! Files through a whole stack: import-svc reads them, and disbursement-svc stores their rows.
 
+pub mod cases;
+mod corrections;
 mod faults;
 mod outside;
+mod overlaps;
+mod profiles;
 
 use serde_json::{Value, json};
 use testkit::{Reply, Stack};
@@ -19,12 +23,44 @@ fn counts(import: &Value) -> [u64; 4] {
     ["rows", "accepted", "duplicates", "rejected"].map(|count| import[count].as_u64().unwrap())
 }
 
+/// Accepted, duplicates, rejected and skipped.
+#[track_caller]
+fn outcome(import: &Value) -> [u64; 4] {
+    let [_, accepted, duplicates, rejected] = counts(import);
+    [accepted, duplicates, rejected, import["skipped"].as_u64().unwrap()]
+}
+
+fn totals(import: &Value) -> String {
+    let names = ["currency", "amount", "refunds", "chargebacks", "first_date", "last_date"];
+    fields(import["totals"].as_array().unwrap(), &names).join("\n")
+}
+
+/// The rejected rows, then the warnings.
+async fn problems(stack: &Stack, import: &Value) -> Vec<Value> {
+    let mut problems = stack.admin.list(&path(import, "/errors")).await;
+    problems.extend(stack.admin.list(&path(import, "/warnings")).await);
+    problems
+}
+
+async fn void(stack: &Stack, import: &Value, query: &str) -> Reply {
+    stack.admin.request("POST", &path(import, &format!("/void?{query}"))).send().await
+}
+
+async fn assert_books_agree(stack: &Stack) {
+    let verification = stack.admin.settled_verify().await;
+    assert_eq!(verification["ok"], true, "{verification:#}");
+}
+
 fn path(import: &Value, rest: &str) -> String {
     format!("/v1/imports/{}{rest}", import["id"].as_str().unwrap())
 }
 
 async fn import(stack: &Stack, kind: &str, file: impl Into<Vec<u8>>) -> Value {
-    stack.admin.import(kind, "", file).await.expect(200)
+    import_with(stack, kind, "", file).await
+}
+
+async fn import_with(stack: &Stack, kind: &str, options: &str, file: impl Into<Vec<u8>>) -> Value {
+    stack.admin.import(kind, options, file).await.expect(200)
 }
 
 async fn send(stack: &Stack, kind: &str, file: impl Into<Vec<u8>>) -> Reply {
@@ -95,7 +131,7 @@ async fn an_import_of_orders_can_be_voided_until_one_is_refunded() {
     let orders =
         |amount| format!("id,merchant_reference,amount,created_at\n7,kiln,{amount},2023-03-01\n");
     let wrong = import(&stack, "orders", orders("5000.00")).await;
-    let void = async |import| stack.admin.request("POST", &path(import, "/void")).send().await;
+    let void = async |import| void(&stack, import, "").await;
     let voided = void(&wrong).await.expect(200);
     assert!(voided["voided_at"].is_string());
     assert_eq!(void(&wrong).await.expect(200), voided);

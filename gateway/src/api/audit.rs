@@ -18,7 +18,7 @@ use super::{Call, prelude::*, rows::List};
 use crate::{Problem, Session, grpc};
 
 /// The last sequence number that was listed from each service's log.
-type Positions = [i64; 3];
+type Positions = Vec<i64>;
 
 pub(super) fn operations() -> Vec<Operation> {
     vec![
@@ -50,14 +50,17 @@ async fn log(call: Call, _: PageRequest) -> Result<Response, Problem> {
 async fn merged_page(session: Session, request: Vec<u8>) -> Result<Bytes, Problem> {
     let request: PageRequest = grpc::decode(request.into())?;
     let page = Page::<Positions>::new(request.limit, request.cursor.as_deref())?;
-    let positions = page.after.unwrap_or_default();
+    let services = session.audited_services();
+    // A cursor from before a service was listed has no position for it.
+    let mut positions = page.after.clone().unwrap_or_default();
+    positions.resize(services.len(), 0);
     let limit = page.fetch() as u32;
-    let calls = session.audited_services().into_iter().zip(positions).map(|(service, after)| {
+    let calls = services.into_iter().zip(&positions).map(|(service, &after)| {
         grpc::call(service, audit_log::LIST_AUDIT_ENTRIES, ListAuditEntriesRequest { after, limit })
     });
     let logs = try_join_all(calls).await?.into_iter().map(|log| log.data.into()).collect();
     let mut rows = merge(logs, positions);
-    let next_cursor = page.finish(&mut rows, |(_, positions)| *positions);
+    let next_cursor = page.finish(&mut rows, |(_, positions)| positions.clone());
     let data = rows.into_iter().map(|(entry, _)| entry).collect();
     Ok(AuditEntryList { data, next_cursor }.encode_to_vec().into())
 }
@@ -73,7 +76,7 @@ fn merge(
         let (service, log) = waiting.min_by_key(|(_, log)| log[0].at.parse::<Timestamp>().ok())?;
         let entry = log.pop_front()?;
         positions[service] = entry.sequence;
-        Some((entry, positions))
+        Some((entry, positions.clone()))
     };
     std::iter::from_fn(next).collect()
 }

@@ -77,11 +77,14 @@ impl<'a> Search<'a> {
             let mut columns = Kind::VARIANTS.iter().flat_map(|kind| kind.columns());
             columns.any(|column| column.is_named(&key))
         };
-        Likeness {
-            wanted: mapping.read_positions().count() + lookalikes.count(),
-            known: names.iter().filter(is_field).count(),
-            worded: names.iter().filter(|name| name.starts_with(char::is_alphabetic)).count(),
+        let worded = names.iter().filter(|name| name.starts_with(char::is_alphabetic)).count();
+        // A row of data can spell a field's name too, as the status "Refunded" does.
+        let figures = names.iter().filter(|name| name.starts_with(|c: char| c.is_ascii_digit()));
+        let wanted = mapping.read_positions().count() + lookalikes.count();
+        if figures.count() > wanted {
+            return Likeness { wanted: 0, known: 0, worded };
         }
+        Likeness { wanted, known: names.iter().filter(is_field).count(), worded }
     }
 
     pub fn give_up(self) -> Misfit {

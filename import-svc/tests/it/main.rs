@@ -3,6 +3,7 @@
 mod any_bytes;
 mod cells;
 mod collections;
+mod doubts;
 mod forecast;
 mod forms;
 mod jobs;

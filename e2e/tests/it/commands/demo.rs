@@ -45,7 +45,7 @@ async fn visit(shell: &Shell) -> (String, Vec<Value>) {
 async fn a_second_demo_doubles_nothing() {
     let shell = Shell::alone();
     let (screen, books) = visit(&shell).await;
-    assert_eq!(screen.matches(" 0 duplicates, 0 rejected").count(), 5, "{screen}");
+    assert_eq!(screen.matches(" 0 duplicates, 0 rejected").count(), 6, "{screen}");
     assert!(screen.contains("Amount disbursed") && screen.contains("Admin key"), "{screen}");
     assert_eq!(books[2][0]["status"], "paid");
     assert!(books[4][0]["disbursement_reference"].is_string(), "{}", books[4]);
@@ -55,7 +55,7 @@ async fn a_second_demo_doubles_nothing() {
     }
 
     let (screen, again) = visit(&shell).await;
-    assert_eq!(screen.matches(": 0 accepted").count(), 5, "{screen}");
+    assert_eq!(screen.matches(": 0 accepted").count(), 6, "{screen}");
     assert_eq!(again, books);
 }
 

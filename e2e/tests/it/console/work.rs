@@ -5,9 +5,22 @@ use testkit::{ADMIN_KEY, Reply, eventually};
 use super::{IBAN, MARKUP, Visitor, days_ago, location, paid_merchant};
 
 async fn upload(visitor: &Visitor, kind: &str, name: &str, content: &str) -> Reply {
-    let body = format!(
-        "--edge\r\nContent-Disposition: form-data; name=\"kind\"\r\n\r\n{kind}\r\n\
-         --edge\r\nContent-Disposition: form-data; name=\"file\"; filename=\"{name}\"\r\n\r\n\
+    upload_with(visitor, &[("kind", kind)], name, content).await
+}
+
+pub async fn upload_with(
+    visitor: &Visitor,
+    form: &[(&str, &str)],
+    name: &str,
+    content: &str,
+) -> Reply {
+    let mut body = String::new();
+    for (field, value) in form {
+        let part = format!("Content-Disposition: form-data; name=\"{field}\"\r\n\r\n{value}");
+        body += &format!("--edge\r\n{part}\r\n");
+    }
+    body += &format!(
+        "--edge\r\nContent-Disposition: form-data; name=\"file\"; filename=\"{name}\"\r\n\r\n\
          {content}\r\n--edge--\r\n"
     );
     let call = visitor.request("POST", "/console/imports");
@@ -15,7 +28,7 @@ async fn upload(visitor: &Visitor, kind: &str, name: &str, content: &str) -> Rep
 }
 
 /// The page of the import that `reply` leads to, once it has stopped refreshing, and its path.
-async fn finished(visitor: &Visitor, reply: &Reply) -> (String, String) {
+pub async fn finished(visitor: &Visitor, reply: &Reply) -> (String, String) {
     let address = location(reply);
     let still = async || Some(visitor.page(&address).await).filter(|p| !p.contains("\"refresh\""));
     let page = eventually("the import to end", still).await;

@@ -107,12 +107,33 @@ async fn answers_stay_the_same_retries_replay_and_work_carries_on() {
 }
 
 #[tokio::test]
+async fn stored_ids_are_known_in_either_form_of_their_accents() {
+    let data = StoredData::load().await;
+    let stack = data.open(&[]).await;
+    let merchant = "reference,email,live_on,disbursement_frequency,minimum_monthly_fee\n\
+        Caf?,,2024-01-01,DAILY,0";
+    let orders = "id,merchant_reference,amount,created_at\n\
+        caf?-1,Caf?,12.00,2024-01-22\nth?-2,Caf?,13.00,2024-05-22\n,Caf?,11.75,2024-02-03";
+    let refund = "id,order_id,amount,created_at\nR-?,th?-2,1.00,2024-05-25";
+    // The release took these two for different orders, and so they stay.
+    for (accent, amount) in [("\u{e9}", "3.00"), ("e\u{301}", "4.00")] {
+        let order = stack.admin.get(&format!("/v1/orders/r{accent}")).await.expect(200);
+        assert_eq!(order["amount"], amount);
+        for (kind, file) in [("merchants", merchant), ("orders", orders), ("refunds", refund)] {
+            let import = stack.admin.import(kind, "", file.replace('?', accent)).await.expect(200);
+            assert_eq!(import["duplicates"], file.lines().count() - 1, "{import}");
+        }
+    }
+}
+
+#[tokio::test]
 async fn a_kill_during_a_migration_leaves_data_that_the_next_start_migrates() {
     let data = StoredData::load().await;
     for (service, database) in &data.0 {
         assert!(kill_while_migrating(service, database, "platform", "_platform_migrations").await);
         let own = format!("{service}-svc");
-        kill_while_migrating(service, database, &own, "_sqlx_migrations").await;
+        let was_killed = kill_while_migrating(service, database, &own, "_sqlx_migrations").await;
+        assert!(was_killed || *service == "auth", "{own} had nothing to migrate");
     }
     // With the release's endpoints file, as an operator may have kept it.
     let endpoints = recorded("endpoints.toml");
@@ -146,4 +167,17 @@ async fn a_replica_of_the_release_is_cut_off_and_cannot_write_while_psql_can() {
             }
         }
     }
+}
+
+#[tokio::test]
+async fn data_of_a_format_too_new_is_refused_with_its_cause() {
+    let database = Database::migrated(&auth_svc::MIGRATIONS).await;
+    let advance = sqlx::query("update data_format set format = format + 2");
+    advance.execute(&database.pool).await.unwrap();
+
+    let mut replica = tokio::process::Command::from(serve("auth", &database));
+    let ended = replica.kill_on_drop(true).output().await.unwrap();
+    let message = String::from_utf8_lossy(&ended.stderr);
+    assert!(!ended.status.success());
+    assert!(message.contains("too new") && message.contains("Run a newer version"), "{message}");
 }
