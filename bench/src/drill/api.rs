@@ -3,19 +3,20 @@
 use std::{
     cell::{Cell, RefCell},
     collections::BTreeMap,
+    fmt,
     time::{Duration, Instant},
 };
 
 use anyhow::{Context, Result, bail, ensure};
 use reqwest::{Client, Method, RequestBuilder, StatusCode};
 use serde::{Deserialize, de::DeserializeOwned};
-use serde_json::Value;
+use serde_json::{Value, json};
 use tokio::time::sleep;
 
 const ATTEMPT_TIMEOUT: Duration = Duration::from_secs(30);
-const RETRY_EVERY: Duration = Duration::from_millis(250);
+pub const RETRY_EVERY: Duration = Duration::from_millis(250);
 /// A request unanswered for this long means that the stack has not healed.
-const GIVE_UP_AFTER: Duration = Duration::from_secs(150);
+pub const GIVE_UP_AFTER: Duration = Duration::from_secs(150);
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Retries {
@@ -51,6 +52,21 @@ struct Check {
     ok: bool,
 }
 
+/// An answer that is neither a success nor an outage.
+#[derive(Debug)]
+struct Refused {
+    status: StatusCode,
+    body: String,
+}
+
+impl fmt::Display for Refused {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "answered {}: {}", self.status, self.body)
+    }
+}
+
+impl std::error::Error for Refused {}
+
 impl Verification {
     pub fn failed_checks(&self) -> Vec<&str> {
         self.checks.iter().filter(|check| !check.ok).map(|check| check.name.as_str()).collect()
@@ -81,6 +97,32 @@ impl Api {
     ) -> Result<T> {
         self.send(Method::POST, path, |request| request.header("Idempotency-Key", id).json(body))
             .await
+    }
+
+    /// As `post_once`, but None where the answer is this refusal.
+    pub async fn post_unless(
+        &self,
+        refusal: StatusCode,
+        path: &str,
+        id: &str,
+        body: &Value,
+    ) -> Result<Option<Value>> {
+        match self.post_once(path, id, body).await {
+            Err(error) if error.downcast_ref().is_some_and(|it: &Refused| it.status == refusal) => {
+                Ok(None)
+            }
+            answer => answer.map(Some),
+        }
+    }
+
+    /// An account in euros.
+    pub async fn open_account(&self, id: &str, cents: i64) -> Result<()> {
+        self.post::<Value>("/v1/accounts", &json!({"id": id, "currency": "EUR"})).await?;
+        if cents > 0 {
+            let deposits = format!("/v1/accounts/{id}/deposits");
+            self.post_once::<Value>(&deposits, "opening", &json!({"amount": euros(cents)})).await?;
+        }
+        Ok(())
     }
 
     pub async fn upload<T: DeserializeOwned>(&self, kind: &str, csv: &str) -> Result<T> {
@@ -145,7 +187,9 @@ impl Api {
                     return serde_json::from_str(&body).with_context(|| format!("{path}: {body}"));
                 }
                 Ok((StatusCode::SERVICE_UNAVAILABLE, body)) => ("503", body),
-                Ok((status, body)) => bail!("{method} {path} was answered {status}: {body}"),
+                Ok((status, body)) => {
+                    return Err(Refused { status, body }).context(format!("{method} {path}"));
+                }
                 Err(error) if error.is_timeout() => ("timed out", format!("{error:?}")),
                 Err(error) => ("no connection", format!("{error:?}")),
             };

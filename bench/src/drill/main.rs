@@ -1,10 +1,12 @@
 //! Fault drills. Each starts a throwaway stack in containers, harms it, and checks the books.
 
 mod api;
+mod batches;
 mod chaos;
 mod failover;
 mod load;
 mod payouts;
+mod pending;
 mod restore;
 mod rolling;
 mod stack;

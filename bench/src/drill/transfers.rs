@@ -9,7 +9,7 @@ use std::{
 use anyhow::{Result, ensure};
 use rand::{RngExt, SeedableRng, rngs::StdRng};
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::api::{Api, cents, euros};
 
@@ -40,10 +40,7 @@ fn account(number: usize) -> String {
 impl Transfers {
     pub async fn open_accounts(api: &Api, seed: u64) -> Result<Self> {
         for id in (0..ACCOUNTS).map(account) {
-            api.post::<Value>("/v1/accounts", &json!({"id": id, "currency": "EUR"})).await?;
-            let deposit = json!({"amount": euros(OPENING_BALANCE)});
-            api.post_once::<Value>(&format!("/v1/accounts/{id}/deposits"), "opening", &deposit)
-                .await?;
+            api.open_account(&id, OPENING_BALANCE).await?;
         }
         let (sent, acknowledged, longest_wait) = Default::default();
         Ok(Self { random: StdRng::seed_from_u64(seed).into(), sent, acknowledged, longest_wait })
