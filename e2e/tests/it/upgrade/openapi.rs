@@ -6,6 +6,9 @@ use serde_json::Value;
 
 use super::{assert_no_differences, recorded_text};
 
+/// The release's document offered this, and the release refused it: no number is a date.
+const NEVER_WORKED: &str = "post /v1/bank-files takes application/json .from as number";
+
 /// What an OpenAPI document tells a client, as one line for each thing.
 #[derive(Default)]
 struct Contract {
@@ -94,8 +97,9 @@ impl Contract {
 
 #[tokio::test]
 async fn every_route_and_field_is_still_offered_and_nothing_more_is_required() {
-    let then = Contract::of(&serde_json::from_str(&recorded_text("openapi.json")).unwrap());
+    let mut then = Contract::of(&serde_json::from_str(&recorded_text("openapi.json")).unwrap());
     assert!(then.offers.contains("post /pay_user takes application/json .amount"));
+    assert!(then.offers.remove(NEVER_WORKED));
     let stack = crate::stack(&[]).await;
     let now = Contract::of(&stack.anonymous().get("/openapi.json").await.expect(200));
 
