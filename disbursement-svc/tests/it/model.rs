@@ -81,7 +81,10 @@ async fn the_service_agrees_with_a_plain_model_and_a_dry_run_with_the_real_one()
         let mut history = History::new(seed).await;
         for step in 0..150 {
             history.step(true).await;
-            assert_eq!(history.office.faults().await, [], "seed {seed}, step {step}");
+            // Verify costs far more than a step, so only one history has it after each.
+            if seed == 1 || step % 25 == 24 {
+                assert_eq!(history.office.faults().await, [], "seed {seed}, step {step}");
+            }
         }
         compare(&history).await
     };

@@ -62,7 +62,7 @@ async fn a_file_that_loses_an_id_to_a_single_order_counts_it_as_known() {
 async fn a_run_sees_none_of_a_file_that_commits_while_it_is_under_way() {
     let names: Vec<_> = (0..30).map(|n| format!("shop{n} 2023-01-01 DAILY 0")).collect();
     let office = Office::with(&names.iter().map(String::as_str).collect::<Vec<_>>()).await;
-    let gate = office.gate("lock table merchant_months in share mode").await;
+    let gate = office.gate("lock table merchant_months").await;
     let meanwhile = async {
         office.until_blocked(2).await;
         let rows: Vec<_> = (0..30).map(|n| format!("o{n} shop{n} 5 2023-01-01")).collect();
