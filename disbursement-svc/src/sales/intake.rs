@@ -8,7 +8,6 @@ mod corrections;
 mod grpc;
 mod merchants;
 mod orders;
-mod overlaps;
 mod parts;
 mod shops;
 pub mod sorter;

@@ -154,7 +154,7 @@ impl Office {
         MerchantsClient::new(self.admin())
     }
 
-    fn intake(&self) -> IntakeClient<Upstream> {
+    pub fn intake(&self) -> IntakeClient<Upstream> {
         IntakeClient::new(self.process.as_caller(Role::Service, IMPORT_SVC))
     }
 

@@ -1,6 +1,7 @@
 //! Orders without ids.
 
-use proto::disbursement::IntakeHeader;
+use proto::disbursement::{IntakeHeader, VoidIntakeRequest};
+use testkit::refusal;
 
 use crate::harness::{Office, Taken, header, order_rows};
 
@@ -34,7 +35,9 @@ async fn appended_twins_are_new_unless_the_file_has_been_seen() {
     let (file, taken) = append(&office, &[TWIN, OTHER]).await;
     assert_eq!(taken.counts, (2, 0, 0));
     assert_eq!(append(&office, &[OTHER, TWIN]).await.1.counts, (0, 2, 0));
-    office.void(&file).await.unwrap();
+    assert_eq!(refusal(office.void(&file).await).code, "confirmation_needed");
+    let confirmed = VoidIntakeRequest { import_id: file.import_id, confirm: true };
+    office.intake().void_intake(confirmed).await.unwrap();
     assert_eq!(append(&office, &[TWIN, OTHER]).await.1.counts, (2, 0, 0));
     assert_eq!(office.count("select count(*) from orders").await, 13);
 }

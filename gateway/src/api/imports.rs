@@ -24,10 +24,10 @@ pub(super) fn operations() -> Vec<Operation> {
             .takes_file(MAX_FILE_BYTES)
             .summary("Import a file")
             .describe(
-                "The body is the file: CSV or .xlsx, which may be gzipped. A bad row is rejected \
-                 alone, and a row that is already stored counts as a duplicate. A file that cannot \
-                 be read at all is 422. `profile` and the options after it say how to read a \
-                 shop's or a processor's export.",
+                "The body is the file: CSV, .xlsx or a bank's own, which may be gzipped. A bad row \
+                 is rejected alone, and a row that is already stored counts as a duplicate. A file \
+                 that cannot be read at all is 422. `profile` and the options after it say how to \
+                 read a shop's or a processor's export.",
             )
             .with(Switch::Wait)
             .answers(finished())
@@ -79,7 +79,7 @@ pub(super) fn operations() -> Vec<Operation> {
             .refuses(&[CONFLICT, RULE])
             .slow(),
         get("list_import_profiles", "/v1/import-profiles", STAFF)
-            .calls(import_profiles::LIST_IMPORT_PROFILES, Reply::Record)
+            .calls(import_profiles::LIST_IMPORT_PROFILES, Reply::Rows)
             .summary("List import profiles"),
         get("get_import_profile", "/v1/import-profiles/{name}", STAFF)
             .calls(import_profiles::GET_IMPORT_PROFILE, Reply::Record)

@@ -67,6 +67,15 @@ pub fn plain(text: &str) -> Option<Number> {
     text.parse().ok().filter(|_| !matches!(text.as_bytes(), [.., b'.', _, _, _]))
 }
 
+/// `1.1900E+02` and the decimals that it spells out, which are two. `1.19E+02` has none.
+pub fn scientific(text: &str) -> Option<(Number, i32)> {
+    let text = text.replace(',', ".");
+    let (mantissa, exponent) = text.split_once(['e', 'E'])?;
+    let fraction = mantissa.split_once('.').map_or("", |(_, fraction)| fraction);
+    let exponent: i16 = exponent.parse().ok().filter(|_| exponent.starts_with(['+', '-']))?;
+    Some((Number::from_json(&text).ok()?, fraction.len() as i32 - i32::from(exponent)))
+}
+
 /// A rate written as `0.21`, `0,21` or `21 %`.
 pub fn fraction(text: &str) -> Option<Number> {
     let (digits, shift) = text.strip_suffix('%').map_or((text, 0), |digits| (digits, 2));

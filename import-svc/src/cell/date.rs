@@ -158,7 +158,7 @@ pub fn time_of_cell(text: &str) -> Option<String> {
     Some(format!("{}:{:02}:{:02}", seconds / 3600, seconds / 60 % 60, seconds % 60))
 }
 
-/// The short way for `2023-01-31` and `2023-01-31T08:30:00Z`.
+/// The short way for `2023-01-31`, `2023-01-31T08:30:00Z` and `2023-01-31 09:30:00 +0100`.
 fn plain(text: &str) -> Option<i64> {
     let pair = |tens: u8, ones: u8| {
         (tens.is_ascii_digit() && ones.is_ascii_digit())
@@ -171,6 +171,11 @@ fn plain(text: &str) -> Option<i64> {
         [] => 0,
         [b'T', h1, h2, b':', m1, m2, b':', s1, s2, b'Z'] => {
             time::clock(pair(h1, h2)?, pair(m1, m2)?, pair(s1, s2)?)?
+        }
+        [b' ', h1, h2, b':', m1, m2, b':', s1, s2, b' ', sign @ (b'+' | b'-'), o1, o2, o3, o4] => {
+            let clock = time::clock(pair(h1, h2)?, pair(m1, m2)?, pair(s1, s2)?)?;
+            let offset = time::clock(pair(o1, o2)?, pair(o3, o4)?, 0)?;
+            if sign == b'+' { clock - offset } else { clock + offset }
         }
         _ => return None,
     };

@@ -15,6 +15,9 @@ use crate::{
     words::Topic,
 };
 
+/// For an amount in its merchant's currency, which this service does not know.
+const USUAL_DECIMALS: u32 = 2;
+
 pub fn add(left: Number, right: Number) -> Result<Number, NumberError> {
     let sum = Decimal::from(left).checked_add(right.into()).ok_or(NumberError::TooLarge)?;
     let digits = sum.mantissa().try_into().or(Err(NumberError::TooLarge))?;
@@ -64,10 +67,10 @@ impl Row<'_> {
         if let Some(number) = amount::plain(cell.text) {
             return Ok((number, named));
         }
-        let amount = amount::read(cell.needed()?.text).map_err(|cause| {
-            let has_exponent = id::is_damaged(cell.text);
-            cell.bad(if has_exponent { BadCell::Exponent } else { BadCell::NoAmount(cause) })
-        })?;
+        let amount = match amount::read(cell.needed()?.text) {
+            Ok(amount) => amount,
+            Err(cause) => return Ok((self.with_exponent(cell, named, cause)?, named)),
+        };
         let currencies =
             named.and(amount.sign).ok_or_else(|| cell.bad(BadCell::OtherCurrency(named.0)))?;
         let number = match amount.value {
@@ -80,6 +83,33 @@ impl Row<'_> {
             }
         };
         Ok((number, currencies))
+    }
+
+    /// Such a number is read only where its digits reach down to the minor unit.
+    #[cold]
+    fn with_exponent(
+        self,
+        cell: Cell,
+        named: Currencies,
+        cause: NumberError,
+    ) -> Result<Number, Refusal> {
+        let Some((number, decimals)) = amount::scientific(cell.text) else {
+            let has_exponent = id::is_damaged(cell.text);
+            return Err(cell.bad(if has_exponent {
+                BadCell::Exponent
+            } else {
+                BadCell::NoAmount(cause)
+            }));
+        };
+        if decimals < self.decimals(named).cast_signed() {
+            return Err(cell.bad(BadCell::Exponent));
+        }
+        Ok(number)
+    }
+
+    /// Of the row's currency, as far as this service knows that.
+    pub(super) fn decimals(self, named: Currencies) -> u32 {
+        self.or_stated(named).only().map_or(USUAL_DECIMALS, Currency::decimals)
     }
 
     /// The upload's currency, unless the row rules it out.

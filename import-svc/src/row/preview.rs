@@ -1,6 +1,6 @@
 //! A row as it was read, for a person to check before anything is stored.
 
-use money::{Currency, Number};
+use money::Number;
 use proto::imports::PreviewRow;
 use rust_decimal::Decimal;
 
@@ -11,8 +11,6 @@ use crate::{
 };
 
 const MAX_CELL_CHARS: usize = 200;
-/// For an amount in its merchant's currency, which this service does not know.
-const USUAL_DECIMALS: u32 = 2;
 
 impl<'a> Row<'a> {
     /// For a row that its batch has taken.
@@ -57,7 +55,7 @@ impl<'a> Row<'a> {
     }
 
     fn shown(self, number: Number) -> String {
-        let decimals = self.named_currencies().only().map_or(USUAL_DECIMALS, Currency::decimals);
+        let decimals = self.decimals(self.named_currencies());
         let decimals = decimals.max(number.scale()) as usize;
         format!("{:.decimals$}", Decimal::from(number))
     }

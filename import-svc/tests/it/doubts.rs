@@ -82,6 +82,32 @@ fn a_last_row_that_totals_the_amounts_is_checked_and_not_counted() {
 }
 
 #[test]
+fn an_exponent_is_read_only_where_no_cent_can_be_missing() {
+    let rows = ["1.1905E+02", "1,1905e+02", "5.5E-01", "1.19E+02", "1.23457E+11"]
+        .map(|amount| format!("a;kiln;{amount};2026-04-15\n"));
+    let read =
+        read("orders", "id;merchant_reference;amount;created_at\n".to_owned() + &rows.concat())
+            .unwrap();
+    assert_eq!(read.rows, ["119.05", "119.05", "0.55"].map(|it| format!("a kiln {it} 2026-04-15")));
+    assert_eq!(read.codes(), [(5, "invalid_amount"), (6, "invalid_amount")]);
+}
+
+#[test]
+fn a_time_belongs_to_the_utc_day_of_its_own_offset_or_else_the_files_zone() {
+    for (time, day) in [
+        ("2026-04-16 00:30:00 +0200", "2026-04-15"),
+        ("2026-04-15 20:30:00 -0330", "2026-04-16"),
+        ("2026-04-15 17:30:00", "2026-04-16"),
+        ("2026-04-15 16:30:00 PDT", "2026-04-15"),
+        ("2026-04-15 16:30:00 PST", "2026-04-16"),
+    ] {
+        let file = format!("id,merchant_reference,amount,created_at\na,kiln,5,{time}\n");
+        let read = read("orders timezone=America/Los_Angeles", file).unwrap();
+        assert_eq!(read.rows, [format!("a kiln 5 {day}")], "{time}");
+    }
+}
+
+#[test]
 fn one_bad_line_rejects_an_order_that_is_summed() {
     let file = "id,merchant_reference,amount,created_at\n\
         1,kiln,2.00,2026-04-15\n1,,3.50,\n2,kiln,2.00,2026-04-15\n2,kiln,lots,2026-04-15\n";

@@ -13,10 +13,10 @@ use tokio::task::block_in_place;
 use self::store::Refunded;
 use super::{
     Header,
-    overlaps::{self, Duplicates},
     shops::{RowId, Shops},
     sorter::Sorted,
     spool,
+    store::overlaps::{self, Duplicates},
     tally::{Tally, Verdict},
 };
 use crate::{

@@ -23,7 +23,7 @@ use self::{
 use super::{
     Header,
     corrections::Corrections,
-    overlaps::{self, Duplicates},
+    store::overlaps::{self, Duplicates},
     tally::{Tally, Verdict},
 };
 use crate::{

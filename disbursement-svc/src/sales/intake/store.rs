@@ -1,5 +1,7 @@
 //! The SQL for intakes: the record of each file that was taken, and its answer.
 
+pub mod overlaps;
+
 use jiff::civil::Date;
 use money::Currency;
 use platform::{Result, db::Sql};

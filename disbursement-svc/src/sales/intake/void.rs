@@ -5,7 +5,7 @@ mod store;
 use platform::{Result, input};
 use sqlx::{PgConnection, PgPool};
 
-use super::{Kind, MAX_IMPORT_ID_CHARS, overlaps};
+use super::{Kind, MAX_IMPORT_ID_CHARS, store::overlaps};
 use crate::{
     database,
     ids::Id,

@@ -11,9 +11,9 @@ use super::{Corrections, store};
 use crate::sales::{
     Outcome,
     intake::{
-        overlaps::{self, Duplicates},
         sorter::Sorted,
         spool,
+        store::overlaps::{self, Duplicates},
     },
     refunds,
 };
