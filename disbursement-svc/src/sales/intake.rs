@@ -83,7 +83,7 @@ impl Header {
 
 enum Received {
     Merchants(Sorted),
-    Orders(orders::Received),
+    Orders(Box<orders::Received>),
     Refunds(Sorted),
     Adjustments(Sorted),
 }
@@ -94,7 +94,7 @@ async fn receive(pool: &PgPool, header: &Header, parts: Parts) -> Result<Receive
             let rows = |part| if let Part::Merchants(all) = part { Some(all.rows) } else { None };
             Received::Merchants(parts.spool(rows, |row| row.line).await?)
         }
-        Kind::Orders => Received::Orders(orders::receive(pool, header, parts).await?),
+        Kind::Orders => Received::Orders(Box::new(orders::receive(pool, header, parts).await?)),
         Kind::Refunds => {
             let rows = |part| if let Part::Refunds(all) = part { Some(all.rows) } else { None };
             Received::Refunds(parts.spool(rows, |row| row.line).await?)

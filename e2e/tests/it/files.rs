@@ -115,6 +115,7 @@ async fn rows_that_either_service_rejects_are_listed_together_and_can_be_mended(
     );
 
     let csv = stack.admin.get(&path(&real, "/errors?format=csv")).await.text();
+    assert!(csv.starts_with('\u{feff}'), "without this mark, Excel does not read UTF-8");
     let mended =
         csv.replace(",kilm,", ",kiln,").replace(",\"1,23E+11\",", ",a3,").replace('£', "€");
     assert_eq!(counts(&import(&stack, "orders", mended).await), [3, 3, 0, 0]);

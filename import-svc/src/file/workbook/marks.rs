@@ -54,10 +54,10 @@ impl<'a> Marks<'a> {
                     }
                     _ => {}
                 },
-                Event::End(tag) => {
-                    if tag.local_name().as_ref() == "row" && !marks.formulas.is_empty() {
-                        return Ok(marks);
-                    }
+                Event::End(tag)
+                    if tag.local_name().as_ref() == "row" && !marks.formulas.is_empty() =>
+                {
+                    return Ok(marks);
                 }
                 Event::Eof => return Ok(marks),
                 _ => {}
