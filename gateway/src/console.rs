@@ -2,9 +2,9 @@
 
 mod assets;
 pub mod chart;
-mod columns;
 mod context;
 mod failure;
+mod figures;
 pub mod form;
 pub mod format;
 pub mod grid;

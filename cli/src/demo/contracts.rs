@@ -3,11 +3,12 @@
 use std::{fs, path::Path};
 
 use jiff::{ToSpan, civil::Date};
+use proto::disbursement::PlanList;
 use reqwest::StatusCode;
 use serde_json::json;
 
 use crate::{
-    api::{Api, Request, post},
+    api::{Api, Request, get, post},
     samples::{self, Merchant, Orders, Sample},
 };
 
@@ -47,13 +48,7 @@ pub async fn add_shops(
     });
     send_unless_done(api, create(&shops[0])).await?;
     send_unless_done(api, create(&shops[1]).with(monthly_terms)).await?;
-    let plan = json!({
-        "merchant_reference": FIXED_FEE_SHOP,
-        "effective_from": first_day,
-        "tiers": [{"from": "0", "rate": "0.0249", "fixed": "0.35"}],
-        "on_refund": "return",
-    });
-    send_unless_done(api, post(&["plans"]).with(plan)).await?;
+    add_fixed_fee_plan(api, first_day).await?;
 
     // The other shops' orders have seed 0, so the two files share no id.
     let orders = Orders { days: first_day..=today.yesterday()?, per_day: 6, seed: 1 };
@@ -73,6 +68,22 @@ fn create(shop: &Merchant) -> Request {
         "disbursement_frequency": shop.frequency,
         "minimum_monthly_fee": "0",
     }))
+}
+
+async fn add_fixed_fee_plan(api: &Api, first_day: Date) -> anyhow::Result<()> {
+    let shop = json!({"merchant_reference": FIXED_FEE_SHOP});
+    // The same plan would be taken a second time, since it changes no price.
+    let plans: PlanList = api.call(get(&["plans"]).with(&shop)).await?;
+    if plans.data.iter().any(|plan| plan.merchant_reference.is_some()) {
+        return Ok(());
+    }
+    let prices = json!({
+        "effective_from": first_day,
+        "tiers": [{"from": "0", "rate": "0.0249", "fixed": "0.35"}],
+        "on_refund": "return",
+    });
+    api.send(post(&["plans"]).with(shop).with(prices)).await?;
+    Ok(())
 }
 
 /// Before the run, so that a statement shows the chargeback.

@@ -52,6 +52,13 @@ impl<'a> Column<'a> {
         value.is_string() && self.kind == Kind::Amount
     }
 
+    /// For a field of the record in this cell, such as a tier's fixed part of zero.
+    fn can_leave_out(self, name: &str, value: &Value) -> bool {
+        let field = self.inner.and_then(|record| record.field(name));
+        let is_optional = field.is_some_and(|field| !field.required);
+        value.is_null() || (is_optional && value.as_str().is_some_and(is_zero))
+    }
+
     fn cell(self, value: &Value) -> String {
         let text = match value {
             Value::Null => String::new(),
@@ -67,7 +74,7 @@ impl<'a> Column<'a> {
             }
             // Not grouped, since a tier is shown as it is typed.
             Value::Object(fields) => {
-                let set = fields.iter().filter(|(_, value)| !value.is_null());
+                let set = fields.iter().filter(|(name, value)| !self.can_leave_out(name, value));
                 let cells = set.map(|(name, value)| Column::of(None, name).cell(value));
                 cells.collect::<Vec<_>>().join(":")
             }

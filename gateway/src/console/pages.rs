@@ -3,6 +3,7 @@
 mod accounts;
 mod bank_files;
 mod disbursements;
+mod filter;
 mod forecast;
 mod imports;
 mod merchants;
@@ -33,8 +34,9 @@ mod prelude {
     pub(super) use crate::{
         Problem,
         console::{
-            Page, columns,
+            Page,
             context::Context,
+            figures,
             form::{Form, Input},
             format, link,
             notice::Notice,

@@ -17,10 +17,15 @@ async fn terms_are_set_and_corrections_reach_the_statement() {
     let plan = "remit plans create --merchant shop --tier 0:2.49%:0.35 --on-refund return";
     let unused =
         shell.field(&format!("{plan} --effective-from 2023-06-01 --maximum 9"), "id").await;
-    shell.ok(&format!("{plan} --effective-from 2023-01-01")).await.prints("0.00:0.0249:0.35");
-    shell.ok("remit plans").await.prints(&unused);
+    shell.ok(&format!("{plan} --effective-from 2023-01-01")).await;
+    shell
+        .ok("remit plans")
+        .await
+        .prints("0.00:0.01  50.00:")
+        .prints("0.00:0.0249:0.35")
+        .prints("2023-06-01");
     shell.ok(&format!("remit plans withdraw {unused}")).await.says("withdrawn");
-    assert!(!shell.ok("remit plans").await.stdout.contains(&unused));
+    assert!(!shell.ok("remit plans").await.stdout.contains("2023-06-01"));
 
     for id in ["a", "b", "c"] {
         shell.ok(&format!("remit orders create {id} shop 100 --date 2023-01-05")).await;

@@ -18,7 +18,8 @@ async fn visit(shell: &Shell) -> (String, Vec<Value>) {
     })
     .await;
     let (_, suggested) = screen.split_once("another terminal:").unwrap();
-    assert!(suggested.trim().starts_with(crate::REMIT), "{suggested}");
+    let program = shell.programs.path().join("remit");
+    assert!(suggested.trim().starts_with(program.to_str().unwrap()), "{suggested}");
     shell.ok(&format!("set -e{suggested}")).await.prints("transaction_id");
     shell.ok("remit verify").await;
     let mut books = Vec::new();
@@ -31,6 +32,7 @@ async fn visit(shell: &Shell) -> (String, Vec<Value>) {
         "orders list --order M-2002",
         "disbursements --merchant nettle_furniture",
         "pending",
+        "plans",
     ] {
         let rows = shell.json(&format!("remit {command}")).await["data"].take();
         assert!(rows[0].is_object(), "remit {command} lists nothing");

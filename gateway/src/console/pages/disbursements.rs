@@ -10,7 +10,7 @@ use proto::{
 };
 use serde::Deserialize;
 
-use super::prelude::*;
+use super::{filter::Filter, prelude::*};
 use crate::console::unreadable;
 
 pub fn routes() -> Vec<Route> {
@@ -23,30 +23,14 @@ pub fn routes() -> Vec<Route> {
     ]
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Filter {
-    merchant: String,
-    from: String,
-    to: String,
-    status: String,
-}
-
-impl Filter {
-    fn is_set(&self) -> bool {
-        [&self.merchant, &self.from, &self.to, &self.status].iter().any(|field| !field.is_empty())
-    }
-
-    fn request(&self, limit: Option<u32>, cursor: Option<String>) -> ListDisbursementsRequest {
-        ListDisbursementsRequest {
-            merchant_reference: given(&self.merchant),
-            from: given(&self.from),
-            to: given(&self.to),
-            status: given(&self.status),
-            limit,
-            cursor,
-            newest_first: Some(true),
-        }
+fn every_row(filter: &Filter) -> ListDisbursementsRequest {
+    ListDisbursementsRequest {
+        merchant_reference: given(&filter.merchant),
+        from: given(&filter.from),
+        to: given(&filter.to),
+        status: given(&filter.status),
+        newest_first: Some(true),
+        ..Default::default()
     }
 }
 
@@ -60,7 +44,11 @@ struct ListPage<'a> {
 
 async fn list(context: Context) -> Page {
     let filter: Filter = context.query()?;
-    let request = filter.request(PAGE_ROWS, context.cursor());
+    let request = ListDisbursementsRequest {
+        limit: PAGE_ROWS,
+        cursor: context.cursor(),
+        ..every_row(&filter)
+    };
     let disbursements =
         context.listing(context.call(disbursements::LIST_DISBURSEMENTS, request).await)?;
     context.show(ListPage { context: &context, filter, disbursements })
@@ -68,9 +56,7 @@ async fn list(context: Context) -> Page {
 
 async fn list_csv(context: Context) -> Page {
     let filter: Filter = context.query()?;
-    context
-        .csv("disbursements.csv", disbursements::LIST_DISBURSEMENTS, filter.request(None, None))
-        .await
+    context.csv("disbursements.csv", disbursements::LIST_DISBURSEMENTS, every_row(&filter)).await
 }
 
 #[derive(Deserialize)]

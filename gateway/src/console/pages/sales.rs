@@ -8,42 +8,26 @@ pub(super) use adjustments::adjustment_form;
 pub(super) use orders::order_form;
 use platform::input::today;
 use proto::disbursement::{CorrectionRequest, ListSalesRequest};
-use serde::Deserialize;
 
-use super::prelude::*;
+use super::{filter::Filter, prelude::*};
 
 pub fn routes() -> Vec<Route> {
     [orders::routes(), refunds::routes(), adjustments::routes()].into_iter().flatten().collect()
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Filter {
-    merchant: String,
-    from: String,
-    to: String,
-    status: String,
+fn every_row(filter: &Filter) -> ListSalesRequest {
+    ListSalesRequest {
+        merchant_reference: given(&filter.merchant),
+        from: given(&filter.from),
+        to: given(&filter.to),
+        unpaid: given(&filter.status).map(|status| status == "unpaid"),
+        newest_first: Some(true),
+        ..Default::default()
+    }
 }
 
-impl Filter {
-    fn is_set(&self) -> bool {
-        [&self.merchant, &self.from, &self.to, &self.status].iter().any(|field| !field.is_empty())
-    }
-
-    fn every_row(&self) -> ListSalesRequest {
-        ListSalesRequest {
-            merchant_reference: given(&self.merchant),
-            from: given(&self.from),
-            to: given(&self.to),
-            unpaid: given(&self.status).map(|status| status == "unpaid"),
-            newest_first: Some(true),
-            ..Default::default()
-        }
-    }
-
-    fn page(&self, context: &Context) -> ListSalesRequest {
-        ListSalesRequest { limit: PAGE_ROWS, cursor: context.cursor(), ..self.every_row() }
-    }
+fn one_page(filter: &Filter, context: &Context) -> ListSalesRequest {
+    ListSalesRequest { limit: PAGE_ROWS, cursor: context.cursor(), ..every_row(filter) }
 }
 
 fn date_input(field: &str) -> Input {

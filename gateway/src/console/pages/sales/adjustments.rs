@@ -6,7 +6,7 @@ use proto::{
     rpc::orders,
 };
 
-use super::{Filter, correction, date_input, reason_input, undoing};
+use super::{Filter, correction, date_input, every_row, one_page, reason_input, undoing};
 use crate::console::{
     pages::{merchants::open as merchant_page, prelude::*},
     unreadable,
@@ -44,14 +44,14 @@ struct ListPage<'a> {
 
 async fn list(context: Context) -> Page {
     let filter: Filter = context.query()?;
-    let adjustments =
-        context.listing(context.call(orders::LIST_ADJUSTMENTS, filter.page(&context)).await)?;
+    let request = one_page(&filter, &context);
+    let adjustments = context.listing(context.call(orders::LIST_ADJUSTMENTS, request).await)?;
     context.show(ListPage { context: &context, filter, adjustments })
 }
 
 async fn download(context: Context) -> Page {
     let filter: Filter = context.query()?;
-    context.csv("adjustments.csv", orders::LIST_ADJUSTMENTS, filter.every_row()).await
+    context.csv("adjustments.csv", orders::LIST_ADJUSTMENTS, every_row(&filter)).await
 }
 
 #[derive(Template)]

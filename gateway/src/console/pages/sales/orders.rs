@@ -9,7 +9,9 @@ use proto::{
     rpc::orders,
 };
 
-use super::{Filter, adjustments, correction, date_input, reason_input, undoing};
+use super::{
+    Filter, adjustments, correction, date_input, every_row, one_page, reason_input, undoing,
+};
 use crate::console::pages::{merchants::open as merchant_page, prelude::*};
 
 pub fn routes() -> Vec<Route> {
@@ -34,13 +36,14 @@ struct ListPage<'a> {
 
 async fn list(context: Context) -> Page {
     let filter: Filter = context.query()?;
-    let orders = context.listing(context.call(orders::LIST_ORDERS, filter.page(&context)).await)?;
+    let request = one_page(&filter, &context);
+    let orders = context.listing(context.call(orders::LIST_ORDERS, request).await)?;
     context.show(ListPage { context: &context, filter, orders })
 }
 
 async fn download(context: Context) -> Page {
     let filter: Filter = context.query()?;
-    context.csv("orders.csv", orders::LIST_ORDERS, filter.every_row()).await
+    context.csv("orders.csv", orders::LIST_ORDERS, every_row(&filter)).await
 }
 
 #[derive(Template)]

@@ -6,7 +6,7 @@ use proto::{
     rpc::orders,
 };
 
-use super::{Filter, correction, undoing};
+use super::{Filter, correction, every_row, one_page, undoing};
 use crate::console::pages::prelude::*;
 
 pub fn routes() -> Vec<Route> {
@@ -28,14 +28,14 @@ struct ListPage<'a> {
 
 async fn list(context: Context) -> Page {
     let filter: Filter = context.query()?;
-    let refunds =
-        context.listing(context.call(orders::LIST_REFUNDS, filter.page(&context)).await)?;
+    let request = one_page(&filter, &context);
+    let refunds = context.listing(context.call(orders::LIST_REFUNDS, request).await)?;
     context.show(ListPage { context: &context, filter, refunds })
 }
 
 async fn download(context: Context) -> Page {
     let filter: Filter = context.query()?;
-    context.csv("refunds.csv", orders::LIST_REFUNDS, filter.every_row()).await
+    context.csv("refunds.csv", orders::LIST_REFUNDS, every_row(&filter)).await
 }
 
 #[derive(Template)]
