@@ -124,8 +124,15 @@ async fn of_twenty_holds_five_fit_and_then_nothing_more_can_leave() {
 #[tokio::test]
 async fn expiry_needs_no_request_and_survives_a_restart() {
     let mut bank = Bank::with(1, &TWO_USERS).await;
-    let id = booked(bank.send(lasting(1, hold("h", "a", "b", "60"))).await).transaction_id;
+    let id = booked(bank.send(hold("h", "a", "b", "60")).await).transaction_id;
     booked(bank.send(hold("stays", "a", "b", "10")).await);
+    bank.replicas[0].kill();
+    // It falls due while no replica is running.
+    bank.sql(&format!(
+        "update transactions set expires_in = 0 where id = '{id}';
+         update pending_transfers set expires_at = created_at where id = '{id}'"
+    ))
+    .await;
     bank.replicas[0].restart().await;
 
     assert_eq!(ended(&bank, &id).await.status, "expired");
