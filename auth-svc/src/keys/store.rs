@@ -33,17 +33,25 @@ pub async fn begin(pool: &PgPool) -> Result<PgTransaction<'static>> {
 }
 
 pub(super) async fn by_hash(db: impl PgExecutor<'_>, hash: &KeyHash) -> Result<Option<Key>> {
-    let query = sqlx::query_as("select * from api_keys where hash = $1");
+    let query = sqlx::query_as(
+        "select id, sequence, role, subject, created_at, origin, revoked_at, retired_at
+         from api_keys where hash = $1",
+    );
     Ok(query.bind(hash.0).fetch_optional(db).await?)
 }
 
 pub async fn by_id(db: impl PgExecutor<'_>, id: Uuid) -> Result<Option<Key>> {
-    Ok(sqlx::query_as("select * from api_keys where id = $1").bind(id).fetch_optional(db).await?)
+    let query = sqlx::query_as(
+        "select id, sequence, role, subject, created_at, origin, revoked_at, retired_at
+         from api_keys where id = $1",
+    );
+    Ok(query.bind(id).fetch_optional(db).await?)
 }
 
 pub async fn list(pool: &PgPool, page: &Page<i64>, with_demo: bool) -> Result<Vec<Key>> {
     let query = sqlx::query_as(
-        "select * from api_keys where sequence > $1 and (origin <> 'demo' or $2)
+        "select id, sequence, role, subject, created_at, origin, revoked_at, retired_at
+         from api_keys where sequence > $1 and (origin <> 'demo' or $2)
          order by sequence limit $3",
     );
     Ok(query
@@ -71,7 +79,7 @@ pub(super) async fn insert(
 ) -> Result<Key> {
     Ok(sqlx::query_as(
         "insert into api_keys (id, hash, role, subject, origin) values ($1, $2, $3, $4, $5)
-         returning *",
+         returning id, sequence, role, subject, created_at, origin, revoked_at, retired_at",
     )
     .bind(Uuid::new_v4())
     .bind(hash.0)
@@ -100,7 +108,7 @@ pub(super) async fn retire_settings_other_than(
     let query = sqlx::query_as(
         "update api_keys set retired_at = clock_timestamp()
          where origin = 'setting' and hash <> $1 and revoked_at is null and retired_at is null
-         returning *",
+         returning id, sequence, role, subject, created_at, origin, revoked_at, retired_at",
     );
     Ok(query.bind(kept.0).fetch_all(db).await?)
 }

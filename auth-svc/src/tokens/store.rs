@@ -27,18 +27,23 @@ pub async fn begin(pool: &PgPool) -> Result<PgTransaction<'static>> {
 }
 
 pub async fn current(db: impl PgExecutor<'_>) -> Result<Option<Stored>> {
-    let query = sqlx::query_as("select * from signing_keys where retired_at is null");
+    let query = sqlx::query_as(
+        "select id, salt, tokens_expire_at, public_key from signing_keys where retired_at is null",
+    );
     Ok(query.fetch_optional(db).await?)
 }
 
 pub async fn by_id(pool: &PgPool, id: Uuid) -> Result<Option<Stored>> {
-    let query = sqlx::query_as("select * from signing_keys where id = $1");
+    let query = sqlx::query_as(
+        "select id, salt, tokens_expire_at, public_key from signing_keys where id = $1",
+    );
     Ok(query.bind(id).fetch_optional(pool).await?)
 }
 
 pub async fn published(pool: &PgPool, now: Timestamp) -> Result<Vec<Stored>> {
     let query = sqlx::query_as(
-        "select * from signing_keys where retired_at is null or tokens_expire_at > $1
+        "select id, salt, tokens_expire_at, public_key from signing_keys
+         where retired_at is null or tokens_expire_at > $1
          order by retired_at desc nulls first",
     );
     Ok(query.bind(Sql(now)).fetch_all(pool).await?)
