@@ -81,6 +81,22 @@ pub async fn find(database: impl PgExecutor<'_>, id: i32) -> Result<Option<Liste
     Ok(sqlx::query_as(select_plans!("where id = $1")).bind(id).fetch_optional(database).await?)
 }
 
+/// The plan that counts among those with this one's owner, currency and `effective_from`.
+pub async fn newest_of_same_start(
+    connection: &mut PgConnection,
+    plan: &Plan,
+) -> Result<Option<Listed>> {
+    Ok(sqlx::query_as(select_plans!(
+        "where merchant_id is not distinct from $1 and currency = $2 and effective_from = $3
+         order by id desc limit 1"
+    ))
+    .bind(plan.merchant_id)
+    .bind(Sql(plan.currency))
+    .bind(Sql(plan.effective_from))
+    .fetch_optional(connection)
+    .await?)
+}
+
 /// With a merchant: its own plans, and the defaults of its currency.
 pub async fn page(
     database: impl PgExecutor<'_>,

@@ -43,6 +43,11 @@ pub async fn add(
         effective_from,
         prices: plans::wire::prices(request, currency)?,
     };
+    // A request that is sent again finds its plan, and adds nothing.
+    let newest = plans::store::newest_of_same_start(&mut transaction, &plan).await?;
+    if let Some(same) = newest.filter(|newest| newest.plan.prices == plan.prices) {
+        return Ok(same.into());
+    }
     check_reprices_nothing(&mut transaction, &plan).await?;
     plan.id = plans::store::insert(&mut transaction, &plan).await?;
 

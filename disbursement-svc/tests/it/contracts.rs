@@ -132,6 +132,7 @@ async fn a_plan_that_changes_no_price_is_accepted_and_an_unused_one_can_be_withd
     assert_eq!(office.order("b shop 19 2023-01-10").await.unwrap().order.unwrap().fee(), "0.19");
     let plan = create().await.unwrap().into_inner();
     assert_eq!(office.order("c shop 20 2023-01-10").await.unwrap().order.unwrap().fee(), "10.00");
+    assert_eq!(create().await.unwrap().into_inner(), plan);
     assert_eq!(code(withdraw(&plan.id).await), "plan_in_use");
     assert_eq!(code(withdraw("1").await), "plan_in_use");
     assert_eq!(code(withdraw("99").await), "unknown_plan");
