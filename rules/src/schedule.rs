@@ -62,7 +62,11 @@ impl Schedule {
             Frequency::Weekly => add_days(day, (self.day_of_week() - weekday(day)).rem_euclid(7)),
             Frequency::Monthly => {
                 let this_month = self.payout_in_month_of(day);
-                if this_month >= day { this_month } else { self.payout_in_month_of(next_month(day)) }
+                if this_month >= day {
+                    this_month
+                } else {
+                    self.payout_in_month_of(next_month(day))
+                }
             }
         }
     }
