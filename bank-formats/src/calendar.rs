@@ -1,4 +1,4 @@
-//! The days on which TARGET, the euro area's settlement system, is open.
+//! The days on which a bank executes payments.
 
 use jiff::civil::{Date, Weekday};
 
@@ -7,18 +7,34 @@ const FIXED_HOLIDAYS: [(i8, i8); 4] = [(1, 1), (5, 1), (12, 25), (12, 26)];
 /// Days from Easter Sunday to Good Friday and to Easter Monday.
 const EASTER_HOLIDAYS: [i16; 2] = [-2, 1];
 
-/// `date` itself if it is a business day, or else the next one.
-pub fn business_day_from(date: Date) -> Date {
-    std::iter::successors(Some(date), |day| day.tomorrow().ok())
-        .find(|&day| is_business_day(day))
-        .unwrap_or(date)
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Calendar {
+    /// The days on which TARGET, the euro area's settlement system, is open.
+    Target,
+    /// Monday to Friday, where the bank's holidays are not known.
+    Weekdays,
 }
 
-fn is_business_day(date: Date) -> bool {
+impl Calendar {
+    /// `date` itself if it is a business day, or else the next one.
+    pub fn business_day_from(self, date: Date) -> Date {
+        std::iter::successors(Some(date), |day| day.tomorrow().ok())
+            .find(|&day| self.is_business_day(day))
+            .unwrap_or(date)
+    }
+
+    fn is_business_day(self, date: Date) -> bool {
+        let is_weekend = matches!(date.weekday(), Weekday::Saturday | Weekday::Sunday);
+        match self {
+            Self::Target => !is_weekend && !is_target_holiday(date),
+            Self::Weekdays => !is_weekend,
+        }
+    }
+}
+
+fn is_target_holiday(date: Date) -> bool {
     let from_easter = date.day_of_year() - easter_day_of_year(date);
-    !(matches!(date.weekday(), Weekday::Saturday | Weekday::Sunday)
-        || FIXED_HOLIDAYS.contains(&(date.month(), date.day()))
-        || EASTER_HOLIDAYS.contains(&from_easter))
+    FIXED_HOLIDAYS.contains(&(date.month(), date.day())) || EASTER_HOLIDAYS.contains(&from_easter)
 }
 
 /// Easter Sunday in the year of `date`, by the anonymous Gregorian algorithm.
