@@ -123,7 +123,7 @@ impl Sign {
     }
 }
 
-/// `debt` is net of the write-offs and repayments that wait for a disbursement.
+/// `debt` is net of the write-offs, repayments and offsets that wait for a disbursement.
 pub fn check_write_off(amount: i64, debt: i64, currency: Currency) -> Result<(), Forbidden> {
     if amount > debt {
         return Err(Forbidden::MoreThanDebt { amount, debt: debt.max(0), currency });

@@ -24,6 +24,8 @@ pub enum Kind {
     Goodwill,
     WriteOff,
     Repayment,
+    /// A disbursement that was kept against a debt, and not paid.
+    Offset,
     OpeningBalance,
     Vat,
     ReserveHeld,
@@ -70,6 +72,7 @@ impl Kind {
             | Self::Goodwill
             | Self::WriteOff
             | Self::Repayment
+            | Self::Offset
             | Self::OpeningBalance => Figure::Adjustments,
             Self::Vat => Figure::Vat,
             Self::ReserveHeld => Figure::ReserveHeld,
@@ -96,7 +99,7 @@ impl Kind {
             Self::OpeningBalance => (Account::Opening, ""),
             Self::Vat => (Account::Vat, ""),
             Self::ReserveHeld | Self::ReserveReleased => (Account::Reserve, ""),
-            Self::DebtIn | Self::DebtOut => (Account::Debt, ""),
+            Self::Offset | Self::DebtIn | Self::DebtOut => (Account::Debt, ""),
         }
     }
 
@@ -121,6 +124,7 @@ impl Kind {
             Self::Goodwill => "Goodwill",
             Self::WriteOff => "Debt written off",
             Self::Repayment => "Repayment received",
+            Self::Offset => "Payout kept against the debt",
             Self::OpeningBalance => "Opening balance",
             Self::Vat => "VAT on charges",
             Self::ReserveHeld => "Reserve held",
@@ -144,6 +148,7 @@ impl Kind {
             | Self::CommissionReturned
             | Self::Cancellation
             | Self::RefundReversal
+            | Self::Offset
             | Self::Vat
             | Self::ReserveHeld
             | Self::ReserveReleased

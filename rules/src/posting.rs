@@ -21,6 +21,8 @@ pub enum Account {
     Opening,
     Reserve,
     Vat,
+    Receivable,
+    Suspense,
 }
 
 impl Account {
@@ -39,6 +41,10 @@ pub enum PostingKind {
     PaymentSent,
     PaymentReturned,
     PaymentCancelled,
+    /// What the banks kept of a return.
+    ReturnCharge,
+    EntryExplained,
+    ExplanationUndone,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]

@@ -1,7 +1,9 @@
 #![allow(clippy::unwrap_used)]
 
 mod corrections;
+mod matching;
 mod minimum_fee;
+mod payments;
 mod payouts;
 mod pricing;
 mod schedule;
