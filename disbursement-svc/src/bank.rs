@@ -1,23 +1,42 @@
-//! Bank files: from pending disbursements to a SEPA file, and on to paid, cancelled or returned.
+//! Paying disbursements, and what the bank says back. When in doubt whether money has left, it is
+//! not sent again until a person has decided.
 
+// What goes to the bank.
+mod accounts;
 mod create;
+mod download;
+mod external;
 mod file;
-mod grpc;
 mod payment;
-pub mod recover;
 pub mod selection;
 mod settle;
+mod warnings;
 
-use platform::{Error, Result, error::Refusal, events::Events, input::quoted};
-use sqlx::{PgPool, PgTransaction};
-use uuid::Uuid;
+// What comes from it.
+mod alerts;
+mod entries;
+mod explanations;
+mod intake;
+mod matching;
+mod reconciliation;
+mod saved_rules;
+mod statements;
 
-use crate::{
-    journal::Journal,
-    locks::{self, Lock},
-};
+// After a restore.
+pub mod recover;
+pub mod restore;
 
-/// What every step of a bank file needs. Cheap to clone.
+mod change;
+mod grpc;
+mod rejection;
+
+use platform::{Result, events::Events};
+use sqlx::{PgPool, Postgres, pool::PoolConnection};
+
+use self::{change::Change, rejection::Rejection};
+use crate::journal::Journal;
+
+/// What every step of a payment needs. Cheap to clone.
 #[derive(Clone)]
 pub struct Bank {
     pub pool: PgPool,
@@ -25,57 +44,12 @@ pub struct Bank {
     pub journal: Journal,
 }
 
-/// Starts a change to bank files or their payments. These take turns, and nothing else moves a
-/// disbursement out of `pending`, `sent` or `paid`, so what one reads of those holds until it ends.
-async fn begin(pool: &PgPool) -> Result<PgTransaction<'static>> {
-    let mut transaction = pool.begin().await?;
-    locks::exclusive(&mut transaction, Lock::Bank).await?;
-    Ok(transaction)
-}
-
-#[derive(Debug, thiserror::Error)]
-enum Rejection {
-    #[error("there is no bank file {}", quoted(.0))]
-    UnknownFile(String),
-    #[error("disbursement {reference} was never sent under the end-to-end id {}", quoted(.id))]
-    UnknownPayment { reference: String, id: String },
-    #[error("this idempotency key made bank file {0}, from a request with other content")]
-    KeyReused(Uuid),
-    #[error("{0}")]
-    NothingToPay(String),
-    #[error("debtor_name has no letter or digit that a SEPA file can hold")]
-    UnwritableName,
-    #[error("bank file {0} is cancelled, and its disbursements belong in a new one")]
-    FileCancelled(Uuid),
-    #[error("bank file {0} is marked paid; report a payment that came back as a return")]
-    FilePaid(Uuid),
-    #[error("bank file {0} was recovered from the ledger, which does not hold its XML")]
-    NoContent(Uuid),
-    #[error(
-        "bank file {0} has been downloaded; cancel it with `confirm` only if the bank does not \
-         have it, or its merchants may be paid twice"
-    )]
-    Unconfirmed(Uuid),
-    #[error(
-        "payment {0} was in a file that was cancelled, which has credited the merchant already"
-    )]
-    PaymentCancelled(String),
-}
-
-impl From<Rejection> for Error {
-    fn from(rejection: Rejection) -> Self {
-        let detail = rejection.to_string();
-        Self::Refused(match rejection {
-            Rejection::UnknownFile(_) => Refusal::not_found("unknown_bank_file", detail),
-            Rejection::UnknownPayment { .. } => Refusal::not_found("unknown_payment", detail),
-            Rejection::KeyReused(_) => Refusal::by_rule("idempotency_conflict", detail),
-            Rejection::NothingToPay(_) => Refusal::by_rule("nothing_to_pay", detail),
-            Rejection::UnwritableName => Refusal::invalid("invalid_name", detail),
-            Rejection::FileCancelled(_) => Refusal::conflict("bank_file_cancelled", detail),
-            Rejection::FilePaid(_) => Refusal::conflict("bank_file_paid", detail),
-            Rejection::NoContent(_) => Refusal::conflict("bank_file_recovered", detail),
-            Rejection::Unconfirmed(_) => Refusal::conflict("confirmation_needed", detail),
-            Rejection::PaymentCancelled(_) => Refusal::conflict("payment_cancelled", detail),
-        })
+impl Bank {
+    async fn connection(&self) -> Result<PoolConnection<Postgres>> {
+        Ok(self.pool.acquire().await?)
     }
 }
+
+/// How many payments or entries one SQL statement is given.
+const BATCH: usize = 5000;
+const MAX_NOTE_CHARS: usize = 500;

@@ -26,9 +26,12 @@ use platform::{
     service::{Service, ServiceSettings},
 };
 use proto::disbursement::{
-    bank_files_server::BankFilesServer, books_server::BooksServer,
-    disbursements_server::DisbursementsServer, intake_server::IntakeServer,
-    merchants_server::MerchantsServer, orders_server::OrdersServer, reports_server::ReportsServer,
+    bank_files_server::BankFilesServer, bank_intake_server::BankIntakeServer,
+    bank_payments_server::BankPaymentsServer, bank_statements_server::BankStatementsServer,
+    books_server::BooksServer, disbursements_server::DisbursementsServer,
+    external_payments_server::ExternalPaymentsServer, intake_server::IntakeServer,
+    merchants_server::MerchantsServer, orders_server::OrdersServer,
+    paying_accounts_server::PayingAccountsServer, reports_server::ReportsServer,
     runs_server::RunsServer,
 };
 use tonic::service::Routes;
@@ -97,6 +100,11 @@ pub fn run(settings: Settings) -> anyhow::Result<()> {
                 .add_service(DisbursementsServer::new(DisbursementsService { pool: pool.clone() }))
                 .add_service(ReportsServer::new(ReportsService { pool: pool.clone(), daily_run }))
                 .add_service(BankFilesServer::new(bank.clone()))
+                .add_service(BankPaymentsServer::new(bank.clone()))
+                .add_service(PayingAccountsServer::new(bank.clone()))
+                .add_service(ExternalPaymentsServer::new(bank.clone()))
+                .add_service(BankStatementsServer::new(bank.clone()))
+                .add_service(BankIntakeServer::new(bank.clone()))
                 .add_service(BooksServer::new(BooksService { pool, journal, bank }));
         service.serve(routes).await
     })

@@ -18,7 +18,8 @@ pub enum Lock {
     Corrections = 3,
     /// Held by whatever writes off a debt, so that two cannot both count on the same one.
     WriteOffs = 6,
-    /// Held by whatever changes a bank file or a payment.
+    /// Held by whatever changes a bank file, a payment or a statement. Shared by changes to a
+    /// merchant, so that a hold comes wholly before a file or wholly after it.
     Bank = 4,
     /// Held by the replica that is delivering postings.
     Delivery = 5,

@@ -2,7 +2,7 @@
 
 pub mod bank_details;
 pub mod draft;
-mod fields;
+pub mod fields;
 pub mod holds;
 pub mod identity;
 pub mod store;
@@ -20,7 +20,7 @@ use platform::{
 use rules::settlement::Progress;
 use sqlx::{PgConnection, PgExecutor, PgPool};
 
-use self::{bank_details::BankDetails, store::Change, terms::Terms};
+use self::{bank_details::BankDetails, holds::Holds, store::Change, terms::Terms};
 use crate::{
     locks::{self, Lock},
     rejection::Rejection,
@@ -33,8 +33,7 @@ pub struct Merchant {
     pub key: String,
     pub code: String,
     pub terms: Terms,
-    pub on_hold: bool,
-    pub hold_reason: Option<String>,
+    pub holds: Holds,
     pub progress: Progress,
     pub import_id: Option<String>,
     pub line: Option<i32>,
@@ -132,6 +131,7 @@ pub async fn change_terms(
     if draft.currency.is_some() {
         locks::stop_orders(transaction).await?;
     }
+    locks::shared(transaction, Lock::Bank).await?;
     let stored = lock(transaction, &draft.reference).await?;
     let terms = draft::apply(draft, Some(&stored.terms), Currency::EUR)?;
     let audited = authorize(transaction, caller, Some(&stored), &terms).await?;

@@ -32,8 +32,12 @@ pub enum Rejection {
     Conflict { kind: &'static str, id: String, difference: String },
     #[error("only an admin may set or change a merchant's name, iban or bic")]
     BankDetailsNeedAdmin,
-    #[error("hold_reason is given, but the merchant is not on hold; send on_hold: true with it")]
+    #[error(
+        "hold_reason, hold_note or hold_locked is given, but the merchant is not on hold; send on_hold: true with it"
+    )]
     ReasonWithoutHold,
+    #[error("only an admin may lock a hold, or change or lift one that is locked")]
+    HoldLocked,
     #[error(
         "the merchant has orders, plans, adjustments or fees in {0}, so its currency cannot change"
     )]
@@ -123,6 +127,7 @@ impl From<Rejection> for Refusal {
             MerchantExists(_) => Self::conflict("merchant_exists", detail),
             Conflict { .. } => Self::conflict("conflict", detail),
             BankDetailsNeedAdmin => Self::forbidden("forbidden", detail),
+            HoldLocked => Self::forbidden("hold_locked", detail),
             ReasonWithoutHold => Self::invalid("missing_value", detail),
             CurrencyInUse(_) => Self::conflict("currency_in_use", detail),
             CurrencyMismatch { .. } | SignMismatch(_) => Self::by_rule("currency_mismatch", detail),

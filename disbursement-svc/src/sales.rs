@@ -1,6 +1,6 @@
 //! What merchants are paid for: orders, the corrections to them, and taking both in from files.
 
-mod adjustments;
+pub(crate) mod adjustments;
 mod cancellations;
 mod checks;
 mod filter;

@@ -109,7 +109,7 @@ fn damaged(format: &'static str, cause: impl ToString) -> Error {
 /// Refuses a file that begins with `start` once it has reached `size` bytes.
 pub fn check_size(start: &[u8], size: u64) -> Result<(), Unreadable> {
     let (what, limit) = match start.starts_with(ZIP) {
-        true => ("the .xlsx workbook", MAX_WORKBOOK_BYTES),
+        true => ("the .xlsx workbook or zip archive", MAX_WORKBOOK_BYTES),
         false => ("the file", MAX_FILE_BYTES),
     };
     if size > limit { Err(Unreadable::TooLarge { what, limit }) } else { Ok(()) }
@@ -123,15 +123,8 @@ pub enum Source {
 }
 
 impl Source {
-    pub fn unpack(mut file: Scratch) -> Result<Self> {
-        if file.starts_with(GZIP) {
-            let mut unpacked = tempfile::tempfile()?;
-            let allowed =
-                (file.size() * MAX_GZIP_GROWTH).clamp(ALWAYS_UNPACKED_BYTES, MAX_FILE_BYTES);
-            let limit = ("what a gzip file of this size unpacks to", allowed);
-            inflate("gzip", MultiGzDecoder::new(file), &mut unpacked, &mut 0, limit)?;
-            file = Scratch::new(unpacked)?;
-        }
+    pub fn unpack(file: Scratch) -> Result<Self> {
+        let file = gunzip(file)?;
         if file.starts_with(COMPOUND_FILE) {
             return Err(Unreadable::OldWorkbook.into());
         }
@@ -161,6 +154,18 @@ impl Source {
             Self::Workbook(archive) => workbook::read(archive, options, visit),
         }
     }
+}
+
+/// Any other file is given back as it is.
+pub fn gunzip(file: Scratch) -> Result<Scratch> {
+    if !file.starts_with(GZIP) {
+        return Ok(file);
+    }
+    let mut unpacked = tempfile::tempfile()?;
+    let allowed = (file.size() * MAX_GZIP_GROWTH).clamp(ALWAYS_UNPACKED_BYTES, MAX_FILE_BYTES);
+    let limit = ("what a gzip file of this size unpacks to", allowed);
+    inflate("gzip", MultiGzDecoder::new(file), &mut unpacked, &mut 0, limit)?;
+    Ok(Scratch::new(unpacked)?)
 }
 
 /// Counts real bytes in `total`, since the sizes that an archive declares can be false.

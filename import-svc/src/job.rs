@@ -1,6 +1,7 @@
 //! Runs imports to their end. An attempt is one transaction, so one that dies leaves nothing, and
 //! any replica starts it again from the stored file.
 
+mod bank_file;
 mod intake;
 pub mod notes;
 pub mod pass;

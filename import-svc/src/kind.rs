@@ -15,16 +15,21 @@ use unicode_normalization::UnicodeNormalization;
 use crate::{file::Header, options::Options, row::Row};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, strum::Display, strum::IntoStaticStr, VariantArray)]
-#[strum(serialize_all = "lowercase")]
+#[strum(serialize_all = "kebab-case")]
 pub enum Kind {
     Merchants,
     Orders,
     Refunds,
     Adjustments,
     Collections,
+    BankStatements,
 }
 
 impl Kind {
+    /// Those whose files are a header and rows.
+    pub const TABLES: [Self; 5] =
+        [Self::Merchants, Self::Orders, Self::Refunds, Self::Adjustments, Self::Collections];
+
     pub fn name(self) -> &'static str {
         self.into()
     }
@@ -33,7 +38,7 @@ impl Kind {
     pub fn is_of_sales(self) -> bool {
         match self {
             Self::Orders | Self::Refunds | Self::Adjustments => true,
-            Self::Merchants | Self::Collections => false,
+            Self::Merchants | Self::Collections | Self::BankStatements => false,
         }
     }
 
@@ -44,6 +49,7 @@ impl Kind {
             Self::Refunds => refunds::COLUMNS,
             Self::Adjustments => adjustments::COLUMNS,
             Self::Collections => collections::COLUMNS,
+            Self::BankStatements => &[],
         }
     }
 }

@@ -122,6 +122,9 @@ impl Options {
         for (name, value) in named {
             input::text("an option's name", name, MAX_NAME_CHARS)?;
             let value = input::text(name, value, MAX_VALUE_CHARS)?.trim();
+            if name != "encoding" && !value.is_empty() {
+                self.check_kind(name, &Kind::TABLES)?;
+            }
             match name.split_once('.') {
                 Some(("column", field)) => self.set_column(field, value)?,
                 Some((effect, header)) => {

@@ -12,7 +12,6 @@ use platform::{
 };
 use proto::imports::ImportProfile;
 use sqlx::PgPool;
-use strum::VariantArray;
 
 use crate::{
     file::Mapping,
@@ -71,7 +70,7 @@ pub async fn save(pool: &PgPool, caller: &Caller, profile: ImportProfile) -> Res
     let pairs = profile.options.iter().map(|(name, value)| format!("{name}={value}"));
     let summary = pairs.collect::<Vec<_>>().join("; ");
     input::text("options", &summary, MAX_OPTIONS_BYTES)?;
-    if !Kind::VARIANTS.iter().any(|kind| Options::of_profile(*kind, &profile.options).is_ok()) {
+    if !Kind::TABLES.iter().any(|kind| Options::of_profile(*kind, &profile.options).is_ok()) {
         // Most profiles are for orders, so that is the likeliest fault to name.
         Options::of_profile(Kind::Orders, &profile.options)?;
     }

@@ -1,135 +1,216 @@
 //! Making a bank file, and previewing one.
 
-use std::mem::take;
+mod content;
 
-use bank_formats::{
-    calendar,
-    pain::{Initiation, Party},
-};
+use bank_formats::pain001::{Order, Party};
 use futures::TryStreamExt;
-use jiff::{Timestamp, civil::Date};
+use jiff::civil::Date;
 use platform::{
     Result,
     db::Sql,
     identity::Caller,
     input::{DateRange, utc_date},
 };
-use sqlx::{PgConnection, PgExecutor, types::Json};
+use proto::disbursement::{self as wire, BankFileReceipt};
+use rules::matching::names;
+use serde_json::json;
+use sqlx::{PgConnection, types::Json};
 use uuid::Uuid;
 
 use super::{
-    Bank, Rejection,
-    file::{self, BankFile, Content, Status},
-    payment::{self, Cause},
-    selection::Selection,
-    settle,
+    Bank, Change, Rejection,
+    accounts::{self, debtor::Debtor},
+    file::{self, BankFile, FIRST_PAYMENTS, Status},
+    matching,
+    payment::{self, NewPayment, Via},
+    restore,
+    selection::{self, Criteria, Payment, Selection},
+    warnings,
 };
-use crate::journal::comparison;
+use crate::{
+    database,
+    journal::comparison::{self, Drift},
+    merchants::{self, bank_details::mask},
+};
 
 /// What the operator asked for, checked.
 pub struct Instruction {
     pub range: DateRange,
-    pub debtor: Party,
+    pub payer: Payer,
     pub execution_date: Option<Date>,
+    pub combine: bool,
+    /// That of the preview which the operator saw.
+    pub digest: Option<String>,
+}
+
+pub enum Payer {
+    Account(Uuid),
+    Debtor(Party),
 }
 
 impl Instruction {
-    /// Equal for two requests that ask for the same file.
+    /// Equal for two requests that ask for the same file. A field at its default adds nothing, so
+    /// that stored requests still compare equal.
     fn canonical(&self) -> String {
-        let (DateRange { from, to }, Party { name, iban, bic }) = (self.range, &self.debtor);
-        serde_json::json!([from, to, name.as_str(), iban, bic, self.execution_date]).to_string()
-    }
-
-    fn draft(&self, selection: &mut Selection, status: Status, now: Timestamp) -> BankFile {
-        let execution_date = self.execution_date.unwrap_or(utc_date(now));
-        BankFile {
-            id: Uuid::now_v7(),
-            request: Some(self.canonical()),
-            status,
-            from_date: Sql(self.range.from),
-            to_date: Sql(self.range.to),
-            count: selection.payments.len() as i64,
-            total: selection.total(),
-            execution_date: Sql(calendar::business_day_from(execution_date)),
-            debtor_name: self.debtor.name.as_str().to_owned(),
-            debtor_iban: self.debtor.iban.clone(),
-            debtor_bic: self.debtor.bic.clone(),
-            skipped: Json(take(&mut selection.skipped)),
-            skipped_count: selection.skipped_count(),
-            created_at: Sql(now),
-            downloaded_at: None,
+        let DateRange { from, to } = self.range;
+        let mut fields = vec![json!(from), json!(to)];
+        match &self.payer {
+            Payer::Account(id) => fields.push(json!(id)),
+            Payer::Debtor(Party { name, account, bic, .. }) => {
+                fields.extend([json!(name.as_str()), json!(account.number()), json!(bic)]);
+            }
         }
+        fields.push(json!(self.execution_date));
+        if self.combine || self.digest.is_some() {
+            fields.extend([json!(self.combine), json!(self.digest)]);
+        }
+        json!(fields).to_string()
     }
 }
 
-pub enum Receipt {
-    Made(BankFile),
-    Replayed(BankFile),
+/// A file that is not yet stored.
+struct Draft {
+    file: BankFile,
+    order: Order,
+    payments: Vec<Payment>,
+    /// The debtor's, as payments call it.
+    account: String,
+    why_empty: String,
 }
 
 /// With nothing to pay it is no refusal, since the list of what is left out is then the point.
-pub async fn preview(bank: &Bank, instruction: &Instruction) -> Result<BankFile> {
-    let mut selection =
-        Selection::new(instruction.range, comparison::merchants_in_doubt(&bank.journal).await?);
-    select(&mut *bank.pool.acquire().await?, instruction.range, &mut selection).await?;
-    Ok(instruction.draft(&mut selection, Status::Preview, Timestamp::now()))
+pub async fn preview(
+    bank: &Bank,
+    caller: &Caller,
+    instruction: &Instruction,
+) -> Result<wire::BankFile> {
+    matching::settle_doubts(bank, caller).await?;
+    let drift = comparison::drift(&bank.journal).await?;
+    let mut snapshot = database::begin_snapshot(&bank.pool).await?;
+    let Draft { file, payments, .. } = draft(&mut snapshot, instruction, &drift).await?;
+    let shown = |payment: Payment| wire::BankPayment {
+        amount: file.currency.format(payment.transfer.amount()),
+        currency: file.currency.to_string(),
+        account: Some(mask(payment.creditor.account.number())),
+        end_to_end_id: payment.transfer.end_to_end_id,
+        merchant_reference: payment.merchant_reference,
+        status: Status::Preview.to_string(),
+        disbursements: payment.transfer.shares.into_iter().map(|share| share.reference).collect(),
+        ..Default::default()
+    };
+    let payments = payments.into_iter().take(FIRST_PAYMENTS.limit).map(shown).collect();
+    Ok(wire::BankFile { payments, ..BankFile { status: Status::Preview, ..file }.into() })
 }
 
 pub async fn create(
     bank: &Bank,
     caller: &Caller,
     request_id: &str,
-    instruction: Instruction,
-) -> Result<Receipt> {
+    instruction: &Instruction,
+) -> Result<BankFileReceipt> {
     // A repeat is answered without the ledger, and looked for again once it is this one's turn.
-    if let Some(first) = first_answer(&bank.pool, request_id, &instruction).await? {
-        return Ok(Receipt::Replayed(first));
+    if let Some(first) = replay(&mut *bank.connection().await?, request_id, instruction).await? {
+        return Ok(first);
     }
-    let mut selection =
-        Selection::new(instruction.range, comparison::merchants_in_doubt(&bank.journal).await?);
-    let mut transaction = super::begin(&bank.pool).await?;
-    if let Some(first) = first_answer(&mut *transaction, request_id, &instruction).await? {
-        return Ok(Receipt::Replayed(first));
+    matching::settle_doubts(bank, caller).await?;
+    let drift = comparison::drift(&bank.journal).await?;
+    let mut change = Change::begin(bank, caller).await?;
+    if let Some(first) = replay(&mut change.db, request_id, instruction).await? {
+        return Ok(first);
     }
-    select(&mut transaction, instruction.range, &mut selection).await?;
-    if selection.payments.is_empty() {
-        return Err(Rejection::NothingToPay(selection.why_empty()).into());
+    restore::check(&mut change.db).await?;
+    if drift.ledger_behind {
+        return Err(Rejection::LedgerRestored.into());
+    }
+    // Until the commit, no run brings a new debt, and no file of merchants brings new bank details.
+    merchants::store::lock_all(&mut change.db).await?;
+    let Draft { file, order, payments, account, why_empty } =
+        draft(&mut change.db, instruction, &drift).await?;
+    if instruction.digest.is_some() && instruction.digest != file.digest {
+        return Err(Rejection::PreviewChanged.into());
+    }
+    if payments.is_empty() {
+        return Err(Rejection::NothingToPay(why_empty).into());
     }
 
-    let now = file::store::now(&mut transaction).await?;
-    let file = instruction.draft(&mut selection, Status::Sent, now);
-    let initiation = Initiation {
-        message_id: file.id.simple().to_string(),
-        created_at: now,
-        execution_date: *file.execution_date,
-        debtor: instruction.debtor,
-        transfers: selection.transfers,
+    let content = tokio::task::spawn_blocking(move || content::write(&order)).await??;
+    file::store::insert(&mut change.db, &file, Some((request_id, &content))).await?;
+    drop(content);
+    let new = |payment: Payment| NewPayment {
+        end_to_end_id: payment.transfer.end_to_end_id,
+        account: Some(account.clone()),
+        creditor_account: Some(payment.creditor.account.number().to_owned()),
+        shares: payment.transfer.shares,
+        on: change.today,
     };
-    let content = tokio::task::spawn_blocking(move || initiation.to_xml().map(Content::new));
-    file::store::insert(&mut transaction, &file, Some((request_id, &content.await??))).await?;
-    payment::send(&mut transaction, file.id, &selection.payments, Cause::today(caller)).await?;
-    settle::announce(bank, &mut transaction, caller, "bank_file.created", &file).await?;
-    transaction.commit().await?;
-    bank.journal.wake();
-    Ok(Receipt::Made(file))
+    let payments: Vec<NewPayment> = payments.into_iter().map(new).collect();
+    payment::send(&mut change, Via::File(file.id), &payments).await?;
+    file::announce(&mut change, "bank_file.created", &file).await?;
+    let made = file::as_made(&mut change.db, file).await?;
+    change.commit().await?;
+    Ok(BankFileReceipt { file: Some(made), replayed: false })
 }
 
-async fn first_answer(
-    db: impl PgExecutor<'_>,
+async fn replay(
+    db: &mut PgConnection,
     request_id: &str,
     instruction: &Instruction,
-) -> Result<Option<BankFile>> {
+) -> Result<Option<BankFileReceipt>> {
     let Some(file) = file::store::by_request_id(db, request_id).await? else { return Ok(None) };
     if file.request != Some(instruction.canonical()) {
-        return Err(Rejection::KeyReused(file.id).into());
+        return Err(Rejection::KeyReused(file::WHAT, file.id).into());
     }
-    Ok(Some(BankFile { status: Status::Sent, downloaded_at: None, ..file }))
+    Ok(Some(BankFileReceipt { file: Some(file::as_made(db, file).await?), replayed: true }))
 }
 
-async fn select(db: &mut PgConnection, range: DateRange, selection: &mut Selection) -> Result<()> {
-    let mut candidates = payment::store::candidates(db, range);
+async fn draft(db: &mut PgConnection, instruction: &Instruction, drift: &Drift) -> Result<Draft> {
+    let debtor = match &instruction.payer {
+        Payer::Account(id) => Debtor::of(accounts::store::get(db, *id).await?)?,
+        Payer::Debtor(party) => Debtor::sepa(party.clone()),
+    };
+    let (id, now) = (Uuid::now_v7(), file::store::now(db).await?);
+    let (range, today) = (instruction.range, utc_date(now));
+    let (combine, ledger_ahead) = (instruction.combine, &drift.ledger_ahead);
+    let mut selection =
+        Selection::new(Criteria { range, debtor: &debtor, combine, ledger_ahead, today });
+    let mut candidates = selection::store::candidates(db, range);
     while let Some(candidate) = candidates.try_next().await? {
         selection.consider(candidate);
     }
-    Ok(())
+    drop(candidates);
+    let (payments, omissions) = selection.finish();
+
+    let execution_date =
+        debtor.calendar().business_day_from(instruction.execution_date.unwrap_or(today));
+    let warnings = warnings::of_payments(db, &debtor, &payments, execution_date, today).await?;
+    let days = || payments.iter().map(|payment| payment.transfer.days);
+    let first_day = days().map(|(first, _)| first).min().unwrap_or(range.from);
+    let last_day = days().map(|(_, last)| last).max().unwrap_or(range.to);
+    let message_id = names::message_id(first_day, last_day, id.as_u128());
+    let order = content::order(message_id.clone(), now, execution_date, &debtor, &payments);
+    let why_empty = omissions.why_empty(range);
+    let file = BankFile {
+        id,
+        request: Some(instruction.canonical()),
+        message_id: Some(message_id),
+        digest: Some(content::digest(&order)),
+        status: Status::Sent,
+        from_date: Sql(range.from),
+        to_date: Sql(range.to),
+        count: payments.len() as i64,
+        total: payments.iter().map(|payment| payment.transfer.amount()).sum(),
+        currency: Sql(debtor.currency),
+        execution_date: Sql(execution_date),
+        paying_account_id: debtor.paying_account_id,
+        debtor_name: debtor.party.name.as_str().to_owned(),
+        debtor_iban: debtor.party.account.number().to_owned(),
+        debtor_bic: debtor.party.bic,
+        skipped_count: omissions.count().cast_signed(),
+        skipped_by_reason: Json(omissions.by_reason()),
+        skipped: Json(omissions.listed),
+        warnings: Json(warnings),
+        created_at: Sql(now),
+        downloaded_at: None,
+    };
+    Ok(Draft { file, order, payments, account: debtor.account, why_empty })
 }

@@ -1,56 +1,75 @@
-//! A stored bank file and its frozen bytes.
+//! A stored bank file, and how it is shown.
 
 pub mod store;
 
-use futures::Stream;
 use jiff::{Timestamp, civil::Date};
 use money::Currency;
-use platform::{Error, Result, db::Sql};
-use proto::disbursement::{self as wire, SkippedDisbursement};
-use sha2::{Digest, Sha256};
-use sqlx::{PgPool, types::Json};
+use platform::{
+    Result,
+    db::Sql,
+    page::{MAX_LIMIT, Page},
+};
+use proto::disbursement::{
+    self as wire, BankPayment, BankWarning, SkippedCount, SkippedDisbursement,
+};
+use sqlx::{PgConnection, types::Json};
 use uuid::Uuid;
 
-use super::Rejection;
+use super::{
+    Change, alerts,
+    payment::shown::{self, Scope},
+    warnings,
+};
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, sqlx::Type)]
+pub const WHAT: &str = "bank file";
+/// The payments that come with a file. The rest are on further pages of its list.
+pub const FIRST_PAYMENTS: Page<i64> = Page { after: None, limit: MAX_LIMIT as usize };
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, sqlx::Type, strum::Display)]
 #[sqlx(type_name = "text", rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub enum Status {
     /// Of a dry run, and never stored.
     Preview,
     Sent,
     Paid,
     Cancelled,
+    /// By the bank, whole.
+    Rejected,
 }
 
-impl Status {
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Self::Preview => "preview",
-            Self::Sent => "sent",
-            Self::Paid => "paid",
-            Self::Cancelled => "cancelled",
-        }
-    }
+#[derive(Debug, Clone, Copy, PartialEq, Eq, sqlx::Type)]
+#[sqlx(type_name = "text", rename_all = "lowercase")]
+pub enum Format {
+    Xml,
+    Csv,
 }
 
 #[derive(Debug, Clone, sqlx::FromRow)]
 pub struct BankFile {
     pub id: Uuid,
-    /// What was asked for. None in a recovered file.
+    /// What was asked for. None in a recovered file, as are `message_id` and `digest`.
     pub request: Option<String>,
+    pub message_id: Option<String>,
+    pub digest: Option<String>,
     pub status: Status,
     pub from_date: Sql<Date>,
     pub to_date: Sql<Date>,
     pub count: i64,
     pub total: i64,
+    pub currency: Sql<Currency>,
     pub execution_date: Sql<Date>,
+    pub paying_account_id: Option<Uuid>,
     pub debtor_name: String,
     pub debtor_iban: String,
     pub debtor_bic: Option<String>,
     #[sqlx(default)]
     pub skipped: Json<Vec<SkippedDisbursement>>,
     pub skipped_count: i64,
+    pub skipped_by_reason: Json<Vec<SkippedCount>>,
+    /// Those that it was made with.
+    #[sqlx(default)]
+    pub warnings: Json<Vec<BankWarning>>,
     pub created_at: Sql<Timestamp>,
     pub downloaded_at: Option<Sql<Timestamp>>,
 }
@@ -62,50 +81,64 @@ pub struct Listed {
     pub file: BankFile,
 }
 
-/// The XML of a file, with its checksum.
+/// The bytes that a file is frozen as.
 pub struct Content {
-    xml: Vec<u8>,
-    sha256: [u8; 32],
+    pub xml: Vec<u8>,
+    pub csv: Vec<u8>,
 }
 
-impl Content {
-    pub fn new(xml: Vec<u8>) -> Self {
-        Self { sha256: Sha256::digest(&xml).into(), xml }
-    }
+/// The file as it stands, with its payments, its returns and all of its warnings.
+pub async fn as_it_stands(db: &mut PgConnection, file: BankFile) -> Result<wire::BankFile> {
+    let id = file.id;
+    let mut file = wire::BankFile::from(file);
+    file.payments = shown::list(db, Scope::File(id), &FIRST_PAYMENTS).await?.data;
+    file.returns = shown::list(db, Scope::ReturnsOfFile(id), &FIRST_PAYMENTS).await?.data;
+    file.warnings.extend(warnings::changed_since(db, id).await?);
+    file.warnings.extend(alerts::warnings_of_file(db, id).await?);
+    Ok(file)
 }
 
-/// The download is on record before its first byte leaves.
-pub async fn download(
-    pool: PgPool,
-    id: &str,
-) -> Result<impl Stream<Item = Result<Vec<u8>>> + use<>> {
-    let mut transaction = pool.begin().await?;
-    let BankFile { id, status, request, .. } = store::lock(&mut transaction, id).await?;
-    if status == Status::Cancelled {
-        return Err(Rejection::FileCancelled(id).into());
-    }
-    request.ok_or(Rejection::NoContent(id))?;
-    store::note_download(&mut transaction, id).await?;
-    transaction.commit().await?;
+/// The answer to the request that made the file, however much later that is repeated.
+pub async fn as_made(db: &mut PgConnection, file: BankFile) -> Result<wire::BankFile> {
+    let payments = shown::list(db, Scope::File(file.id), &FIRST_PAYMENTS).await?.data;
+    let as_sent = |payment| BankPayment {
+        status: Status::Sent.to_string(),
+        paid_on: None,
+        return_reason: None,
+        bank_status: None,
+        ..payment
+    };
+    let file = BankFile { status: Status::Sent, downloaded_at: None, ..file };
+    Ok(wire::BankFile { payments: payments.into_iter().map(as_sent).collect(), ..file.into() })
+}
 
-    // A query for each chunk, so that a slow reader holds no connection.
-    Ok(futures::stream::try_unfold((pool, 0_i32), move |(pool, position)| async move {
-        let data = store::chunk(&pool, id, position).await?;
-        Ok::<_, Error>(data.map(|data| (data, (pool, position + 1))))
-    }))
+/// Sends the event and writes the audit entry for a step of a file.
+pub async fn announce(change: &mut Change<'_>, kind: &'static str, file: &BankFile) -> Result<()> {
+    let event = wire::BankFile { skipped: Vec::new(), ..file.clone().into() };
+    change.emit(kind, &event).await?;
+    change.audit(
+        kind,
+        file.id,
+        format!("{} payments, {} {}", event.count, event.total, event.currency),
+    );
+    Ok(())
 }
 
 impl From<BankFile> for wire::BankFile {
     fn from(file: BankFile) -> Self {
+        let is_stored = file.status != Status::Preview;
         Self {
-            id: (file.status != Status::Preview).then(|| file.id.to_string()),
-            status: file.status.as_str().to_owned(),
+            id: is_stored.then(|| file.id.to_string()),
+            message_id: file.message_id.filter(|_| is_stored),
+            digest: file.digest,
+            status: file.status.to_string(),
             from: file.from_date.to_string(),
             to: file.to_date.to_string(),
             count: file.count.unsigned_abs(),
-            total: Currency::EUR.format(file.total),
-            currency: Currency::EUR.to_string(),
+            total: file.currency.format(file.total),
+            currency: file.currency.to_string(),
             execution_date: file.execution_date.to_string(),
+            paying_account_id: file.paying_account_id.map(|id| id.to_string()),
             debtor_name: file.debtor_name,
             debtor_iban: file.debtor_iban,
             debtor_bic: file.debtor_bic,
@@ -113,6 +146,10 @@ impl From<BankFile> for wire::BankFile {
             downloaded_at: file.downloaded_at.map(|at| at.to_string()),
             skipped: file.skipped.0,
             skipped_count: file.skipped_count.unsigned_abs(),
+            skipped_by_reason: file.skipped_by_reason.0,
+            warnings: file.warnings.0,
+            payments: Vec::new(),
+            returns: Vec::new(),
         }
     }
 }

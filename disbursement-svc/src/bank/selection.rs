@@ -1,28 +1,33 @@
 //! Which disbursements go into a file, and why each of the others does not.
 
-use std::collections::{BTreeMap, HashSet};
+mod omission;
+pub(super) mod store;
+
+use std::collections::{HashMap, HashSet};
 
 use bank_formats::{
-    name::SepaName,
-    pain::{Party, Transfer},
+    BankText,
+    pain001::{Account, Address, Party},
+    sepa,
 };
 use jiff::civil::Date;
 use money::Currency;
-use platform::{
-    db::Sql,
-    input::{DateRange, quoted},
+use platform::{db::Sql, input::DateRange};
+use rules::{
+    matching::names::merchant_code,
+    payments::{self, Owed, Transfer},
 };
-use proto::disbursement::SkippedDisbursement;
 
-use super::payment::Payment;
-use crate::journal::comparison::merchant_code;
+use self::omission::Omission;
+pub use self::omission::{MAX_LISTED_OMISSIONS, Omissions};
+use super::accounts::Scheme;
+pub use super::accounts::debtor::Debtor;
 
-/// SEPA's limit for one payment.
-pub const MAX_PAYMENT_CENTS: i64 = 99_999_999_999;
-/// About 35 MB of XML.
-pub const MAX_PAYMENTS: usize = 50_000;
-/// So that the answer fits in one gRPC message.
-pub const MAX_LISTED_OMISSIONS: usize = 2_000;
+/// Each part of a split disbursement counts. That makes about 35 MB of XML.
+pub const MAX_DISBURSEMENTS: i64 = 50_000;
+pub const MAX_PARTS: i64 = 1000;
+/// A control sum has 18 digits.
+const MAX_TOTAL: i64 = 10_i64.pow(18) - 1;
 
 /// A disbursement that is owed, with what a payment needs to know of its merchant.
 #[derive(Debug, Clone, sqlx::FromRow)]
@@ -32,157 +37,196 @@ pub struct Candidate {
     pub date: Date,
     #[sqlx(try_from = "Sql<Currency>")]
     pub currency: Currency,
-    pub amount: i64,
+    pub unsent: i64,
+    pub attempts: i32,
     pub returned: bool,
-    pub earlier_attempts: i32,
+    /// The bank may have paid it.
+    pub in_doubt: bool,
+    /// It is among the newest that it takes to cover its merchant's debt.
+    pub covers_debt: bool,
+    #[sqlx(flatten)]
+    pub payee: Payee,
+}
+
+#[derive(Debug, Clone, Default, sqlx::FromRow)]
+pub struct Payee {
     pub merchant_id: i32,
     pub merchant_reference: String,
     pub name: Option<String>,
     pub iban: Option<String>,
     pub bic: Option<String>,
+    pub account_number: Option<String>,
+    pub bank_code: Option<String>,
+    pub street: Option<String>,
+    pub postcode: Option<String>,
+    pub city: Option<String>,
+    pub country: Option<String>,
     pub on_hold: bool,
     pub hold_reason: Option<String>,
+    pub minimum_payout: Option<i64>,
+    pub ends_on: Option<Sql<Date>>,
 }
 
-#[derive(Debug, thiserror::Error)]
-enum Omission {
-    #[error("it is dated before the range and is still pending")]
-    Older,
-    #[error("it is in {0}, and a SEPA file pays only EUR")]
-    NotEur(Currency),
-    #[error("its payment was returned; lift the merchant's hold to send it again")]
-    Returned,
-    #[error("the merchant is on hold{}", .0.as_ref().map_or(String::new(), |r| format!(": {}", quoted(r))))]
-    OnHold(Option<String>),
-    #[error(
-        "it may have been sent already: the ledger has postings for the merchant that the \
-         disbursements do not match, as after a restore; verify names them"
-    )]
-    LedgerAhead,
-    #[error("the merchant has no IBAN")]
-    NoIban,
-    #[error("neither the merchant's name nor its reference has a letter that SEPA can hold")]
-    NoName,
-    #[error("it is above {} EUR, the most that SEPA pays at once", Currency::EUR.format(MAX_PAYMENT_CENTS))]
-    TooLarge,
-    #[error("a file holds at most {MAX_PAYMENTS} payments; make another for the rest")]
-    FileFull,
-}
-
-impl Omission {
-    fn code(&self) -> &'static str {
-        match self {
-            Self::Older => "before_range",
-            Self::NotEur(_) => "not_eur",
-            Self::Returned => "returned",
-            Self::OnHold(_) => "on_hold",
-            Self::LedgerAhead => "ledger_ahead",
-            Self::NoIban => "no_iban",
-            Self::NoName => "no_name",
-            Self::TooLarge => "above_sepa_maximum",
-            Self::FileFull => "file_full",
-        }
-    }
-}
-
-pub struct Selection {
-    range: DateRange,
+/// What is asked for.
+pub struct Criteria<'a> {
+    pub range: DateRange,
+    pub debtor: &'a Debtor,
+    pub combine: bool,
     /// The codes of merchants of whom the ledger knows more than this database.
-    in_doubt: HashSet<String>,
-    /// For each code: how many were left out, and the first of them.
-    tally: BTreeMap<&'static str, (i64, String)>,
-    pub(super) payments: Vec<Payment>,
-    pub transfers: Vec<Transfer>,
-    pub skipped: Vec<SkippedDisbursement>,
+    pub ledger_ahead: &'a HashSet<String>,
+    pub today: Date,
 }
 
-impl Selection {
-    pub fn new(range: DateRange, in_doubt: HashSet<String>) -> Self {
-        let (payments, transfers, skipped) = Default::default();
-        Self { range, in_doubt, tally: BTreeMap::new(), payments, transfers, skipped }
+/// Disbursements of one merchant that are paid together.
+struct Group {
+    payee: Payee,
+    creditor: Party,
+    owed: Vec<Owed>,
+}
+
+pub struct Selection<'a> {
+    criteria: Criteria<'a>,
+    groups: Vec<Group>,
+    /// Indexes into `groups`, for the merchants whose disbursements are combined.
+    combined: HashMap<i32, usize>,
+    count: i64,
+    total: i64,
+    omissions: Omissions,
+}
+
+pub struct Payment {
+    pub transfer: Transfer,
+    pub creditor: Party,
+    pub merchant_id: i32,
+    pub merchant_reference: String,
+}
+
+impl<'a> Selection<'a> {
+    pub fn new(criteria: Criteria<'a>) -> Self {
+        let (groups, combined, omissions) = Default::default();
+        Self { criteria, groups, combined, count: 0, total: 0, omissions }
     }
 
+    /// One merchant's candidates must come in order of date.
     pub fn consider(&mut self, candidate: Candidate) {
-        match self.creditor(&candidate) {
-            Ok(creditor) => self.pay(candidate, creditor),
-            Err(omission) => self.leave_out(candidate, &omission),
+        let creditor = self.creditor(&candidate).and_then(|creditor| {
+            self.make_room(&candidate)?;
+            Ok(creditor)
+        });
+        let Candidate { reference, date, currency, unsent, attempts, payee, .. } = candidate;
+        let owed = Owed { reference, date, unsent, attempts };
+        match creditor {
+            Ok(creditor) => self.group_of(payee, creditor).owed.push(owed),
+            Err(omission) => self.omissions.add(owed, currency, &payee, &omission),
         }
     }
 
+    pub fn finish(mut self) -> (Vec<Payment>, Omissions) {
+        let Criteria { debtor, today, .. } = self.criteria;
+        let mut all = Vec::new();
+        for Group { payee, creditor, owed } in self.groups {
+            let total = owed.iter().map(|owed| i128::from(owed.unsent)).sum();
+            let minimum = payee.minimum_payout.unwrap_or(0);
+            if payments::is_below_minimum(total, minimum, payee.ends_on.map(Date::from), today) {
+                let omission = Omission::BelowMinimum(debtor.currency.format(minimum));
+                for owed in owed {
+                    self.omissions.add(owed, debtor.currency, &payee, &omission);
+                }
+                continue;
+            }
+            let payment = |transfer| Payment {
+                transfer,
+                creditor: creditor.clone(),
+                merchant_id: payee.merchant_id,
+                merchant_reference: payee.merchant_reference.clone(),
+            };
+            all.extend(payments::transfers(&owed, debtor.maximum_payment).into_iter().map(payment));
+        }
+        (all, self.omissions)
+    }
+
+    /// Of several reasons to leave a disbursement out, the most lasting comes first.
     fn creditor(&self, candidate: &Candidate) -> Result<Party, Omission> {
-        if candidate.date < self.range.from && !candidate.returned {
-            return Err(Omission::Older);
+        let (Criteria { range, debtor, ledger_ahead, .. }, payee) =
+            (&self.criteria, &candidate.payee);
+        if candidate.currency != debtor.currency {
+            return Err(match debtor.scheme {
+                Scheme::Sepa => Omission::NotEur(candidate.currency),
+                Scheme::Domestic | Scheme::International => {
+                    Omission::OtherCurrency(candidate.currency)
+                }
+            });
         }
-        if candidate.currency != Currency::EUR {
-            return Err(Omission::NotEur(candidate.currency));
-        }
-        if self.in_doubt.contains(merchant_code(&candidate.reference)) {
+        if ledger_ahead.contains(merchant_code(&candidate.reference)) {
             return Err(Omission::LedgerAhead);
+        }
+        if candidate.in_doubt {
+            return Err(Omission::InDoubt);
         }
         if candidate.returned {
             return Err(Omission::Returned);
         }
-        if candidate.on_hold {
-            return Err(Omission::OnHold(candidate.hold_reason.clone()));
+        if payee.on_hold {
+            return Err(Omission::OnHold(payee.hold_reason.clone()));
         }
-        let iban = candidate.iban.clone().ok_or(Omission::NoIban)?;
-        let mut names = candidate.name.iter().chain([&candidate.merchant_reference]);
-        let name = names.find_map(|name| SepaName::new(name)).ok_or(Omission::NoName)?;
-        if candidate.amount > MAX_PAYMENT_CENTS {
-            return Err(Omission::TooLarge);
+        let party = payee.party(debtor.scheme)?;
+        if candidate.covers_debt {
+            return Err(Omission::OwesDebt);
         }
-        if self.payments.len() >= MAX_PAYMENTS {
+        if candidate.date < range.from {
+            return Err(Omission::Older);
+        }
+        Ok(party)
+    }
+
+    fn make_room(&mut self, candidate: &Candidate) -> Result<(), Omission> {
+        let parts = (candidate.unsent - 1) / self.criteria.debtor.maximum_payment + 1;
+        if parts > MAX_PARTS {
+            return Err(Omission::TooManyParts);
+        }
+        if self.count + parts > MAX_DISBURSEMENTS || candidate.unsent > MAX_TOTAL - self.total {
             return Err(Omission::FileFull);
         }
-        Ok(Party { name, iban, bic: candidate.bic.clone() })
+        self.count += parts;
+        self.total += candidate.unsent;
+        Ok(())
     }
 
-    fn pay(&mut self, candidate: Candidate, creditor: Party) {
-        let Candidate { reference, date, amount, merchant_id, earlier_attempts, .. } = candidate;
-        let remittance = format!("{reference} payout of {date}");
-        let attempt = earlier_attempts + 1;
-        let payment = Payment { disbursement: reference, attempt, merchant_id, amount };
-        let end_to_end_id = payment.end_to_end_id();
-        self.transfers.push(Transfer { end_to_end_id, cents: amount, creditor, remittance });
-        self.payments.push(payment);
-    }
-
-    fn leave_out(&mut self, candidate: Candidate, omission: &Omission) {
-        let Candidate { reference, merchant_reference, date, currency, amount, .. } = candidate;
-        let first = || (0, format!("{reference} of {merchant_reference}: {omission}"));
-        self.tally.entry(omission.code()).or_insert_with(first).0 += 1;
-        if self.skipped.len() < MAX_LISTED_OMISSIONS {
-            self.skipped.push(SkippedDisbursement {
-                reference,
-                merchant_reference,
-                date: date.to_string(),
-                amount: currency.format(amount),
-                currency: currency.to_string(),
-                code: omission.code().to_owned(),
-                reason: omission.to_string(),
-            });
+    fn group_of(&mut self, payee: Payee, creditor: Party) -> &mut Group {
+        let mut index = self.groups.len();
+        if self.criteria.combine || payee.minimum_payout.is_some() {
+            index = *self.combined.entry(payee.merchant_id).or_insert(index);
         }
+        if index == self.groups.len() {
+            self.groups.push(Group { payee, creditor, owed: Vec::new() });
+        }
+        &mut self.groups[index]
     }
+}
 
-    pub fn total(&self) -> i64 {
-        self.payments.iter().map(|payment| payment.amount).sum()
-    }
-
-    pub fn skipped_count(&self) -> i64 {
-        self.tally.values().map(|(count, _)| count).sum()
-    }
-
-    /// What to say where nothing was selected.
-    pub fn why_empty(&self) -> String {
-        let DateRange { from, to } = self.range;
-        let reasons = self.tally.iter().map(|(code, (count, first))| match count {
-            1 => format!("1 left out as {code} ({first})"),
-            _ => format!("{count} left out as {code} (first {first})"),
-        });
-        let reasons = match self.tally.is_empty() {
-            true => "no disbursement in that range is pending".to_owned(),
-            false => reasons.collect::<Vec<_>>().join("; "),
+impl Payee {
+    fn party(&self, scheme: Scheme) -> Result<Party, Omission> {
+        let iban = self.iban.clone().map(Account::Iban);
+        let number = self.account_number.clone();
+        let domestic =
+            number.map(|number| Account::Domestic { number, bank_code: self.bank_code.clone() });
+        let account = match scheme {
+            Scheme::Sepa => iban.ok_or(Omission::NoIban)?,
+            Scheme::Domestic => domestic.or(iban).ok_or(Omission::NoAccount)?,
+            Scheme::International => iban.or(domestic).ok_or(Omission::NoAccount)?,
         };
-        format!("there is nothing to pay from {from} to {to}: {reasons}")
+        if scheme == Scheme::Sepa && !sepa::reaches(account.number()) {
+            return Err(Omission::NotSepa);
+        }
+        let mut names = self.name.iter().chain([&self.merchant_reference]);
+        let name = names.find_map(|name| BankText::name(name)).ok_or(Omission::NoName)?;
+        let Self { street, postcode, city, country, .. } = self;
+        let address = Address::new(
+            street.as_deref(),
+            postcode.as_deref(),
+            city.as_deref(),
+            country.as_deref(),
+        );
+        Ok(Party { name, address, account, bic: self.bic.clone() })
     }
 }

@@ -8,6 +8,7 @@ use sqlx::PgPool;
 
 use super::store;
 use crate::{
+    bank::restore,
     database::minor_units,
     payouts::{runs::summary, schedule::DailyRun},
 };
@@ -37,5 +38,8 @@ pub async fn get(
         returned_disbursements: counts.returned.unsigned_abs(),
         open_bank_files: counts.open_bank_files.unsigned_abs(),
         pending_postings: counts.pending_postings.unsigned_abs(),
+        unmatched_bank_entries: counts.unmatched_entries.unsigned_abs(),
+        open_bank_alerts: counts.open_alerts.unsigned_abs(),
+        restored: restore::is_unconfirmed(&mut connection).await?,
     })
 }

@@ -60,6 +60,8 @@ pub struct Counts {
     pub returned: i64,
     pub open_bank_files: i64,
     pub pending_postings: i64,
+    pub unmatched_entries: i64,
+    pub open_alerts: i64,
 }
 
 pub async fn counts(connection: &mut PgConnection, today: Date) -> Result<Counts> {
@@ -67,11 +69,14 @@ pub async fn counts(connection: &mut PgConnection, today: Date) -> Result<Counts
         "select count(*) merchants,
                 count(*) filter (where $1 - greatest(live_on, run_through) > $2) behind,
                 count(*) filter (where on_hold) on_hold,
-                count(*) filter (where iban is null and id in (
+                count(*) filter (where iban is null and account_number is null and id in (
                     select distinct merchant_id from disbursements where status = 'pending'))
                     without_iban,
                 (select count(*) from disbursements where status = 'returned') returned,
                 (select count(*) from bank_files where status = 'sent') open_bank_files,
+                (select count(*) from bank_entries join own_accounts using (account, currency)
+                 where status = 'unmatched') unmatched_entries,
+                (select count(*) from bank_alerts where resolved_at is null) open_alerts,
                 (select count(*) from postings where posted_at is null) pending_postings
          from merchants",
     )
@@ -84,7 +89,7 @@ pub async fn counts(connection: &mut PgConnection, today: Date) -> Result<Counts
 /// The count and the sum of the pending and returned disbursements in each currency.
 pub async fn owed(connection: &mut PgConnection) -> Result<Vec<(Sql<Currency>, i64, Decimal)>> {
     Ok(sqlx::query_as(
-        "select currency, count(*), sum(amount) from disbursements
+        "select currency, count(*), sum(unsent) from disbursements
          where status in ('pending', 'returned') group by currency order by currency",
     )
     .fetch_all(connection)

@@ -11,6 +11,7 @@ use proto::{
     common::Empty,
     payment::{self, PostingKeys, PostingList},
 };
+use rules::matching::names::merchant_code;
 use tonic::Streaming;
 
 use super::{
@@ -21,7 +22,6 @@ use super::{
 /// The most keys that the ledger looks up at once.
 const PAGE: usize = 1000;
 const AFTER_EVERY_KEY: &str = "\u{10FFFF}";
-const MERCHANT_CODE_LENGTH: usize = 12;
 
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 pub enum Disagreement {
@@ -131,24 +131,31 @@ fn by_account(posting: &payment::Posting) -> BTreeMap<&str, i128> {
     changes
 }
 
-/// The codes of the merchants for whom the ledger has booked something that this database has not.
-///
+/// Signs that one of the two databases is older than the other.
+#[derive(Default)]
+pub struct Drift {
+    /// The codes of the merchants for whom the ledger has booked something that this database has not.
+    pub ledger_ahead: HashSet<String>,
+    /// The ledger has lost postings that it once booked.
+    pub ledger_behind: bool,
+}
+
 /// Looking up only the payments about to be made would not do: when days are run again after a
 /// restore, an order that was paid under one reference can turn up under another.
-pub async fn merchants_in_doubt(journal: &Journal) -> Result<HashSet<String>> {
+pub async fn drift(journal: &Journal) -> Result<Drift> {
     let mut comparison = Comparison::start(journal).await?;
-    let mut codes = HashSet::new();
+    let mut drift = Drift::default();
     while let Some(found) = comparison.next().await? {
         for (key, disagreement) in found {
-            if let Disagreement::OnlyInLedger | Disagreement::Differs = disagreement {
-                codes.extend(key.split_once(':').map(|(_, id)| merchant_code(id).to_owned()));
+            match disagreement {
+                Disagreement::OnlyInLedger | Disagreement::Differs => {
+                    let code = key.split_once(':').map(|(_, id)| merchant_code(id).to_owned());
+                    drift.ledger_ahead.extend(code);
+                }
+                Disagreement::Lost => drift.ledger_behind = true,
+                Disagreement::Refused(_) => {}
             }
         }
     }
-    Ok(codes)
-}
-
-/// The start of a disbursement's reference, or of an end-to-end id, which names the merchant.
-pub fn merchant_code(reference: &str) -> &str {
-    reference.get(..MERCHANT_CODE_LENGTH).unwrap_or(reference)
+    Ok(drift)
 }

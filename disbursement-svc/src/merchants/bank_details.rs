@@ -7,12 +7,20 @@ use platform::{
 };
 
 use super::fields::{MAX_TEXT_CHARS, optional};
+use crate::rejection::invalid_field;
+
+const MIN_IBAN_CHARS: usize = 15;
+/// What ISO 20022 has room for.
+const MAX_NUMBER_CHARS: usize = 34;
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, sqlx::FromRow)]
 pub struct BankDetails {
     pub name: Option<String>,
     pub iban: Option<String>,
     pub bic: Option<String>,
+    /// In place of an IBAN, with `bank_code`.
+    pub account_number: Option<String>,
+    pub bank_code: Option<String>,
 }
 
 impl BankDetails {
@@ -23,20 +31,51 @@ impl BankDetails {
             name: optional(&self.name, stored.name, name)?,
             iban: optional(&self.iban, stored.iban, |text| iban("iban", text))?,
             bic: optional(&self.bic, stored.bic, |text| bic("bic", text))?,
+            account_number: optional(&self.account_number, stored.account_number, account_number)?,
+            bank_code: optional(&self.bank_code, stored.bank_code, bank_code)?,
         })
     }
 
-    /// For the audit log, with all but the ends of the IBAN hidden.
+    /// For the audit log.
     pub fn masked(&self) -> String {
-        let iban = self.iban.as_deref().and_then(|iban| {
-            Some(format!("{}…{}", iban.get(..4)?, iban.get(iban.len().checked_sub(4)?..)?))
-        });
-        let fields = [("name", &self.name), ("iban", &iban), ("bic", &self.bic)];
+        let iban = self.iban.as_deref().map(mask);
+        let number = self.account_number.as_deref().map(mask);
+        let mut fields = vec![("name", &self.name), ("iban", &iban), ("bic", &self.bic)];
+        if number.is_some() || self.bank_code.is_some() {
+            fields.extend([("account_number", &number), ("bank_code", &self.bank_code)]);
+        }
         let shown = |(field, value): (_, &Option<String>)| {
             format!("{field} {}", value.as_deref().map_or("none".to_owned(), quoted))
         };
-        fields.map(shown).join(", ")
+        fields.into_iter().map(shown).collect::<Vec<_>>().join(", ")
     }
+}
+
+/// The two ends of an IBAN, or the end of a shorter number.
+pub fn mask(account: &str) -> String {
+    let start = account.get(..4).filter(|_| account.len() >= MIN_IBAN_CHARS);
+    let end = account.get(account.len().saturating_sub(4)..);
+    format!("{}…{}", start.unwrap_or_default(), end.unwrap_or_default())
+}
+
+pub fn account_number(text: &str) -> Result<String, Refusal> {
+    letters_and_digits("account_number", text)
+}
+
+/// Such as a sort code or a routing number.
+pub fn bank_code(text: &str) -> Result<String, Refusal> {
+    letters_and_digits("bank_code", text)
+}
+
+/// In upper case, without the spaces and hyphens that people group them by.
+fn letters_and_digits(field: &str, text: &str) -> Result<String, Refusal> {
+    let number = compact(text).replace('-', "");
+    let is_plain = number.bytes().all(|byte| byte.is_ascii_alphanumeric());
+    if !is_plain || !(1..=MAX_NUMBER_CHARS).contains(&number.len()) {
+        let detail = format!("{field} must be 1 to {MAX_NUMBER_CHARS} letters and digits");
+        return Err(invalid_field(field, detail));
+    }
+    Ok(number)
 }
 
 /// A valid IBAN, in upper case and without spaces.

@@ -43,6 +43,7 @@ pub fn apply(draft: &Draft, stored: Option<&Terms>, default: Currency) -> Result
         },
         currency,
         contract,
+        minimum_payout: minimum_payout(draft, stored, currency)?,
         bank: bank_details(draft).apply(stored_bank)?,
         identity: stored_identity.changed_by(draft)?,
     })
@@ -50,7 +51,13 @@ pub fn apply(draft: &Draft, stored: Option<&Terms>, default: Currency) -> Result
 
 /// Those that the draft gives.
 pub fn bank_details(draft: &Draft) -> BankDetails {
-    BankDetails { name: draft.name.clone(), iban: draft.iban.clone(), bic: draft.bic.clone() }
+    BankDetails {
+        name: draft.name.clone(),
+        iban: draft.iban.clone(),
+        bic: draft.bic.clone(),
+        account_number: draft.account_number.clone(),
+        bank_code: draft.bank_code.clone(),
+    }
 }
 
 fn contract(
@@ -106,23 +113,54 @@ fn minimum_fee(
     const FIELD: &str = "minimum_monthly_fee";
     let before = stored.map(|stored| stored.contract.minimum_fee);
     let kept = before.map(|before| before.minimum).filter(|_| draft.minimum_monthly_fee.is_none());
-    if kept.is_some_and(|kept| kept != 0) && stored.is_some_and(|s| s.currency != currency) {
-        let detail = format!("the currency changes, so give {FIELD} in {currency} too");
-        return Err(Refusal::invalid("missing_value", detail));
+    if kept.is_some_and(|kept| kept != 0) {
+        check_same_currency(FIELD, stored, currency)?;
     }
     let minimum = required(FIELD, &draft.minimum_monthly_fee, kept, |text| {
-        let fee = input::amount(FIELD, text, currency)?;
-        if fee.minor() < 0 {
-            let detail = format!("{FIELD} must not be below zero, and is {fee}");
-            return Err(Refusal::invalid("invalid_amount", detail));
-        }
-        Ok(fee.minor())
+        not_below_zero(FIELD, text, currency)
     })?;
     let mode = match filled(&draft.minimum_fee_mode) {
         Some(mode) => word("minimum_fee_mode", mode)?,
         None => before.unwrap_or_default().mode,
     };
     Ok(MinimumFee { minimum, mode })
+}
+
+fn minimum_payout(
+    draft: &Draft,
+    stored: Option<&Terms>,
+    currency: Currency,
+) -> Result<Option<i64>, Refusal> {
+    const FIELD: &str = "minimum_payout";
+    let kept = stored.and_then(|stored| stored.minimum_payout);
+    if kept.is_some() && draft.minimum_payout.is_none() {
+        check_same_currency(FIELD, stored, currency)?;
+    }
+    let minimum =
+        optional(&draft.minimum_payout, kept, |text| not_below_zero(FIELD, text, currency))?;
+    Ok(minimum.filter(|&minimum| minimum > 0))
+}
+
+/// A stored amount means nothing in another currency.
+fn check_same_currency(
+    field: &str,
+    stored: Option<&Terms>,
+    currency: Currency,
+) -> Result<(), Refusal> {
+    if stored.is_some_and(|stored| stored.currency != currency) {
+        let detail = format!("the currency changes, so give {field} in {currency} too");
+        return Err(Refusal::invalid("missing_value", detail));
+    }
+    Ok(())
+}
+
+fn not_below_zero(field: &str, text: &str, currency: Currency) -> Result<i64, Refusal> {
+    let amount = input::amount(field, text, currency)?;
+    if amount.minor() < 0 {
+        let detail = format!("{field} must not be below zero, and is {amount}");
+        return Err(Refusal::invalid("invalid_amount", detail));
+    }
+    Ok(amount.minor())
 }
 
 fn reserve(draft: &Draft, stored: Reserve) -> Result<Reserve, Refusal> {

@@ -56,7 +56,7 @@ impl Identity {
     }
 }
 
-fn country_code(field: &str, text: &str) -> Result<String, Refusal> {
+pub fn country_code(field: &str, text: &str) -> Result<String, Refusal> {
     if text.len() == 2 && text.bytes().all(|byte| byte.is_ascii_alphabetic()) {
         return Ok(text.to_ascii_uppercase());
     }

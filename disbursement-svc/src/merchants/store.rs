@@ -12,10 +12,14 @@ use sqlx::{FromRow, PgConnection, PgExecutor, Postgres, QueryBuilder, Row, postg
 use super::{
     Merchant,
     bank_details::BankDetails,
+    holds::Holds,
     identity::Identity,
     terms::{self, Terms},
 };
 use crate::database::Columns;
+
+/// Postgres takes 65,535 values in one statement.
+const MERCHANTS_PER_STATEMENT: usize = 1000;
 
 /// The columns that a change of terms writes, in the order of `insert_statement`.
 macro_rules! term_columns {
@@ -23,15 +27,16 @@ macro_rules! term_columns {
         "external_id, email, currency, live_on, frequency, payout_day, payout_delay_days,
          minimum_monthly_fee, minimum_fee_mode, reserve_rate, reserve_days, vat_rate, vat_category,
          ends_on, name, iban, bic, legal_name, street, postcode, city, country, vat_id, tax_id,
-         tax_country, registration_number, date_of_birth"
+         tax_country, registration_number, date_of_birth, account_number, bank_code, minimum_payout"
     };
 }
 
 macro_rules! select_merchants {
     ($rest:literal) => {
         concat!(
-            "select id, key, code, reference, on_hold, hold_reason, run_through, assessed_through,
-                    debt, line, (select import_id from intakes where id = m.intake_id) import_id, ",
+            "select id, key, code, reference, person_hold, return_hold, hold_reason, hold_note,
+                    hold_locked, run_through, assessed_through, debt, line,
+                    (select import_id from intakes where id = m.intake_id) import_id, ",
             term_columns!(),
             " from merchants m ",
             $rest
@@ -51,11 +56,11 @@ impl FromRow<'_, PgRow> for Merchant {
                 email: row.try_get("email")?,
                 currency: row.try_get::<Sql<Currency>, _>("currency")?.0,
                 contract: contract(row)?,
+                minimum_payout: row.try_get("minimum_payout")?,
                 bank: BankDetails::from_row(row)?,
                 identity: Identity::from_row(row)?,
             },
-            on_hold: row.try_get("on_hold")?,
-            hold_reason: row.try_get("hold_reason")?,
+            holds: Holds::from_row(row)?,
             progress: Progress {
                 run_through: row.optional_date("run_through")?,
                 assessed_through: row.optional_date("assessed_through")?,
@@ -149,20 +154,33 @@ pub async fn insert(transaction: &mut PgConnection, terms: Terms) -> Result<bool
     Ok(statement.build().execute(transaction).await?.rows_affected() == 1)
 }
 
-/// Adds merchants, and gives those that exist these terms. One statement takes up to 2,000.
+/// Adds merchants, and gives those that exist these terms.
 pub async fn save(
     transaction: &mut PgConnection,
     changes: &[Change],
     intake_id: Option<i64>,
 ) -> Result<()> {
-    if changes.is_empty() {
-        return Ok(());
+    for chunk in changes.chunks(MERCHANTS_PER_STATEMENT) {
+        save_chunk(transaction, chunk, intake_id).await?;
     }
+    Ok(())
+}
+
+async fn save_chunk(
+    transaction: &mut PgConnection,
+    changes: &[Change],
+    intake_id: Option<i64>,
+) -> Result<()> {
     let mut statement = insert_statement(changes, intake_id);
     statement.push(
         " on conflict (key) do update
           set line = coalesce(excluded.line, m.line),
-              intake_id = coalesce(excluded.intake_id, m.intake_id)",
+              intake_id = coalesce(excluded.intake_id, m.intake_id),
+              bank_changed_at = case
+                  when (m.name, m.iban, m.bic, m.account_number, m.bank_code) is distinct from
+                       (excluded.name, excluded.iban, excluded.bic, excluded.account_number,
+                        excluded.bank_code)
+                  then clock_timestamp() else m.bank_changed_at end",
     );
     for column in term_columns!().split(',').map(str::trim) {
         statement.push(format!(", {column} = excluded.{column}"));
@@ -178,7 +196,16 @@ fn insert_statement(changes: &[Change], intake_id: Option<i64>) -> QueryBuilder<
         ") "
     ));
     statement.push_values(changes, |mut row, Change { terms, line }| {
-        let Terms { reference, external_id, email, currency, contract, bank, identity } = terms;
+        let Terms {
+            reference,
+            external_id,
+            email,
+            currency,
+            contract,
+            minimum_payout,
+            bank,
+            identity,
+        } = terms;
         let Contract { schedule, minimum_fee, reserve, vat, ends_on } = contract;
         let key = reference.to_lowercase();
         row.push_bind(&key)
@@ -212,7 +239,10 @@ fn insert_statement(changes: &[Change], intake_id: Option<i64>) -> QueryBuilder<
             .push_bind(&identity.tax_id)
             .push_bind(&identity.tax_country)
             .push_bind(&identity.registration_number)
-            .push_bind(identity.date_of_birth);
+            .push_bind(identity.date_of_birth)
+            .push_bind(&bank.account_number)
+            .push_bind(&bank.bank_code)
+            .push_bind(minimum_payout);
     });
     statement
 }
@@ -248,17 +278,19 @@ pub async fn has_amounts(transaction: &mut PgConnection, id: i32) -> Result<bool
     .await?)
 }
 
-pub async fn set_hold(
-    transaction: &mut PgConnection,
-    id: i32,
-    on_hold: bool,
-    reason: Option<&str>,
-) -> Result<()> {
-    sqlx::query("update merchants set on_hold = $2, hold_reason = $3 where id = $1")
-        .bind(id)
-        .bind(on_hold)
-        .bind(reason)
-        .execute(transaction)
-        .await?;
+pub async fn set_holds(transaction: &mut PgConnection, id: i32, holds: &Holds) -> Result<()> {
+    sqlx::query(
+        "update merchants
+         set person_hold = $2, return_hold = $3, hold_reason = $4, hold_note = $5, hold_locked = $6
+         where id = $1",
+    )
+    .bind(id)
+    .bind(holds.person_hold)
+    .bind(&holds.return_hold)
+    .bind(&holds.hold_reason)
+    .bind(&holds.hold_note)
+    .bind(holds.hold_locked)
+    .execute(transaction)
+    .await?;
     Ok(())
 }

@@ -18,6 +18,8 @@ pub struct Terms {
     pub email: String,
     pub currency: Currency,
     pub contract: Contract,
+    /// Disbursements wait for a bank file until they come to this much.
+    pub minimum_payout: Option<i64>,
     pub bank: BankDetails,
     pub identity: Identity,
 }
@@ -88,6 +90,7 @@ impl Terms {
             ("vat_rate", Some(vat.rate.to_string())),
             ("vat_category", Some(vat.category.to_string())),
             ("ends_on", ends_on.map(|day| day.to_string())),
+            ("minimum_payout", self.minimum_payout.map(|amount| self.currency.format(amount))),
         ]
     }
 
@@ -99,6 +102,8 @@ impl Terms {
             ("name", bank.name.clone()),
             ("iban", bank.iban.clone()),
             ("bic", bank.bic.clone()),
+            ("account_number", bank.account_number.clone()),
+            ("bank_code", bank.bank_code.clone()),
             ("legal_name", identity.legal_name.clone()),
             ("street", identity.street.clone()),
             ("postcode", identity.postcode.clone()),

@@ -1,5 +1,6 @@
 //! Merchants on the wire.
 
+use platform::identity::{Caller, Role};
 use proto::disbursement as wire;
 use rules::contract::Contract;
 
@@ -15,6 +16,9 @@ macro_rules! draft {
             name: $request.name,
             iban: $request.iban,
             bic: $request.bic,
+            account_number: $request.account_number,
+            bank_code: $request.bank_code,
+            minimum_payout: $request.minimum_payout,
             minimum_fee_mode: $request.minimum_fee_mode,
             payout_day: $request.payout_day.map(|day| day.to_string()),
             payout_delay_days: $request.payout_delay_days.map(|days| days.to_string()),
@@ -58,10 +62,26 @@ pub fn changed_terms(request: wire::UpdateMerchantRequest) -> Draft {
     )
 }
 
+/// A merchant never sees the note on its own hold.
+pub fn shown_to(caller: &Caller, mut merchant: Merchant) -> wire::Merchant {
+    if caller.role == Role::Merchant {
+        merchant.holds.hold_note = None;
+    }
+    merchant.into()
+}
+
 impl From<Merchant> for wire::Merchant {
     fn from(merchant: Merchant) -> Self {
-        let Terms { reference, external_id, email, currency, contract, bank, identity } =
-            merchant.terms;
+        let Terms {
+            reference,
+            external_id,
+            email,
+            currency,
+            contract,
+            minimum_payout,
+            bank,
+            identity,
+        } = merchant.terms;
         let Contract { schedule, minimum_fee, reserve, vat, ends_on } = contract;
         Self {
             reference,
@@ -82,6 +102,9 @@ impl From<Merchant> for wire::Merchant {
             name: bank.name,
             iban: bank.iban,
             bic: bank.bic,
+            account_number: bank.account_number,
+            bank_code: bank.bank_code,
+            minimum_payout: minimum_payout.map(|amount| currency.format(amount)),
             legal_name: identity.legal_name,
             street: identity.street,
             postcode: identity.postcode,
@@ -92,12 +115,16 @@ impl From<Merchant> for wire::Merchant {
             tax_country: identity.tax_country,
             registration_number: identity.registration_number,
             date_of_birth: identity.date_of_birth.map(|day| day.to_string()),
-            on_hold: merchant.on_hold,
-            hold_reason: merchant.hold_reason,
+            on_hold: merchant.holds.any(),
+            holds: merchant.holds.in_force().iter().map(ToString::to_string).collect(),
+            hold_reason: merchant.holds.reason().map(str::to_owned),
+            hold_note: merchant.holds.hold_note,
+            hold_locked: merchant.holds.hold_locked,
             run_through: merchant.progress.run_through.map(|day| day.to_string()),
             debt: currency.format(merchant.progress.debt),
             import_id: merchant.import_id,
             line: merchant.line.map(i32::cast_unsigned),
+            ..Default::default()
         }
     }
 }

@@ -4,7 +4,7 @@ pub mod store;
 
 use jiff::civil::Date;
 use money::Currency;
-use platform::{Result, identity::Caller, input, page::Page};
+use platform::{Result, db::Sql, identity::Caller, input, page::Page};
 use proto::disbursement as wire;
 use rules::{
     calendar,
@@ -13,6 +13,7 @@ use rules::{
     posting::{Posting, PostingKind},
 };
 use sqlx::{PgExecutor, PgPool};
+use uuid::Uuid;
 
 use self::store::Filter;
 use crate::{
@@ -32,8 +33,16 @@ pub struct Disbursement {
     pub currency: Currency,
     pub figures: Figures,
     pub status: Status,
-    /// The id of its latest payment in a bank file.
+    pub payment: LatestPayment,
+}
+
+/// What a disbursement shows of the latest try at paying it.
+#[derive(Debug, Clone, sqlx::FromRow)]
+pub struct LatestPayment {
     pub end_to_end_id: Option<String>,
+    pub paid_on: Option<Sql<Date>>,
+    pub bank_file_id: Option<Uuid>,
+    pub return_reason: Option<String>,
 }
 
 /// It follows from merchant and date, so a day that is run again after a restore has the same one.
@@ -67,22 +76,15 @@ pub async fn get(database: impl PgExecutor<'_>, reference: &str) -> Result<Disbu
 pub async fn get_visible(pool: &PgPool, caller: &Caller, id: &str) -> Result<Disbursement> {
     let unknown = || Rejection::UnknownDisbursement(id.to_owned());
     input::id("reference", id, MAX_END_TO_END_ID_LENGTH).map_err(|_| unknown())?;
-    let (reference, attempt) = split_attempt(id);
-    let found = store::find(pool, &reference.to_ascii_uppercase()).await?.ok_or_else(unknown)?;
-    let (_, attempts) = split_attempt(found.end_to_end_id.as_deref().unwrap_or_default());
-    if attempt > attempts || !merchants::is_visible(caller, &found.merchant_reference) {
+    let id = id.to_ascii_uppercase();
+    // An end-to-end id starts with a reference and a hyphen.
+    let reference = id.split('-').next().unwrap_or_default();
+    let found = store::find(pool, reference).await?.ok_or_else(unknown)?;
+    let is_known = reference == id || store::was_sent_under(pool, &id).await?;
+    if !is_known || !merchants::is_visible(caller, &found.merchant_reference) {
         return Err(unknown().into());
     }
     Ok(found)
-}
-
-/// An end-to-end id is a reference, a hyphen, and which try at paying it that was, from 1.
-fn split_attempt(id: &str) -> (&str, Option<u32>) {
-    let Some((reference, digits)) = id.split_once('-') else { return (id, None) };
-    match digits.parse() {
-        Ok(attempt) if !digits.starts_with(['0', '+']) => (reference, Some(attempt)),
-        _ => (id, None),
-    }
 }
 
 pub async fn list(
@@ -97,7 +99,7 @@ pub async fn list(
 
 impl From<Disbursement> for wire::Disbursement {
     fn from(stored: Disbursement) -> Self {
-        let Disbursement { currency, figures, .. } = stored;
+        let Disbursement { currency, figures, payment, .. } = stored;
         Self {
             reference: stored.reference,
             merchant_reference: stored.merchant_reference,
@@ -116,7 +118,10 @@ impl From<Disbursement> for wire::Disbursement {
             debt_out: currency.format(figures.debt_out),
             amount: currency.format(figures.amount),
             status: stored.status.to_string(),
-            end_to_end_id: stored.end_to_end_id,
+            end_to_end_id: payment.end_to_end_id,
+            paid_on: payment.paid_on.map(|day| day.to_string()),
+            bank_file_id: payment.bank_file_id.map(|id| id.to_string()),
+            return_reason: payment.return_reason,
         }
     }
 }

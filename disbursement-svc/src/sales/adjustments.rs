@@ -21,7 +21,7 @@ use crate::{
     rejection::Rejection,
 };
 
-/// How an adjustment came about. All but the first undo the record whose key they have.
+/// How an adjustment came about. A reversal or a cancellation has the key of what it undoes.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, EnumString, IntoStaticStr)]
 #[strum(serialize_all = "snake_case")]
 pub enum Origin {
@@ -30,6 +30,9 @@ pub enum Origin {
     RefundReversal,
     /// Of an order that was paid.
     Cancellation,
+    /// Its key is that of the payment that was kept against a debt.
+    Offset,
+    OffsetReversal,
 }
 
 pub async fn create(

@@ -16,7 +16,7 @@ pub struct SqlCheck {
     query: &'static str,
 }
 
-pub const SQL_CHECKS: [SqlCheck; 12] = [
+pub const SQL_CHECKS: [SqlCheck; 13] = [
     SqlCheck {
         name: "orders_paid_once",
         holds: "each order that is due is in exactly one disbursement",
@@ -71,6 +71,11 @@ pub const SQL_CHECKS: [SqlCheck; 12] = [
         name: "bank_files_agree",
         holds: "each bank file is as it was made, and each status follows from the payments",
         query: include_str!("store/bank.sql"),
+    },
+    SqlCheck {
+        name: "bank_statements_agree",
+        holds: "each statement is the sum of its entries, and each entry is accounted for once",
+        query: include_str!("store/statements.sql"),
     },
     SqlCheck {
         name: "merchant_accounts_hold_what_is_owed",

@@ -1,7 +1,6 @@
 //! Finds the header below any title rows, and says what is wrong where there is none.
 
 use platform::input::quoted;
-use strum::VariantArray;
 
 use super::{Header, Mapping, Record, Unreadable, trim};
 use crate::{
@@ -74,7 +73,7 @@ impl<'a> Search<'a> {
         let lookalikes = mapping.missing.iter().filter_map(|field| words::lookalike(field, names));
         let is_field = |name: &&String| {
             let key = Column::key(name);
-            let mut columns = Kind::VARIANTS.iter().flat_map(|kind| kind.columns());
+            let mut columns = Kind::TABLES.iter().flat_map(|kind| kind.columns());
             columns.any(|column| column.is_named(&key))
         };
         let worded = names.iter().filter(|name| name.starts_with(char::is_alphabetic)).count();
@@ -116,7 +115,7 @@ impl Candidate {
             plain.currency = options.currency;
             **other != kind && Mapping::new(&plain, &self.names).fits()
         };
-        if let Some(&other) = Kind::VARIANTS.iter().find(fits) {
+        if let Some(&other) = Kind::TABLES.iter().find(fits) {
             return Unreadable::WrongKind { kind, other, expected, found };
         }
         if self.likeness.wanted == 0 {

@@ -10,10 +10,15 @@ use tonic::Streaming;
 use tracing::Instrument;
 use uuid::Uuid;
 
-use super::{Import, inspect::Reading, original, store};
+use super::{
+    Import,
+    inspect::{Layout, Reading},
+    original, store,
+};
 use crate::{
     file::{self, Source},
     job::Jobs,
+    kind::Kind,
     scratch::Scratch,
 };
 
@@ -62,9 +67,13 @@ impl Uploads {
 
     async fn keep(&self, actor: &Caller, mut reading: Reading, file: Scratch) -> Result<Import> {
         let _turn = self.storing.acquire().await;
-        let sent = file.clone();
-        let source = spawn_blocking(|| Source::unpack(sent)).await??;
-        let layout = reading.inspect(&self.jobs.pool, &source).await?;
+        let kind = reading.options()?.kind;
+        let (mut source, mut layout) = (None, Layout::default());
+        if Kind::TABLES.contains(&kind) {
+            let sent = file.clone();
+            let table = source.insert(spawn_blocking(|| Source::unpack(sent)).await??);
+            layout = reading.inspect(&self.jobs.pool, table).await?;
+        }
 
         let (id, bytes) = (Uuid::now_v7(), file.size() as i64);
         let mut transaction = self.jobs.pool.begin().await?;
@@ -80,7 +89,7 @@ impl Uploads {
         };
         let import = store::insert(&mut transaction, new).await?;
         transaction.commit().await?;
-        self.jobs.signals.queued(reading.options()?.kind, Some((id, source)));
+        self.jobs.signals.queued(kind, source.map(|source| (id, source)));
         Ok(import)
     }
 }

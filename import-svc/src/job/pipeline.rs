@@ -3,7 +3,7 @@
 
 use std::time::Duration;
 
-use platform::Result;
+use platform::{Error, Result};
 use proto::disbursement::IntakeHeader;
 use sqlx::PgConnection;
 use tokio::{
@@ -12,7 +12,7 @@ use tokio::{
 };
 
 use super::{
-    Jobs, Lane, Taken, intake,
+    Jobs, Lane, Taken, bank_file, intake,
     pass::{Batches, Findings, Pass, Progress},
 };
 use crate::{
@@ -61,13 +61,6 @@ async fn read_and_store(
     progress: watch::Sender<Progress>,
 ) -> Result<Summary> {
     let options = Options::new(&import.options, &import.profile)?;
-    let source = match jobs.signals.take_file(Lane::of(options.kind), import.id) {
-        Some(source) => source,
-        None => {
-            let file = original::fetch(&jobs.pool, import.file_id()).await?;
-            spawn_blocking(|| Source::unpack(file)).await??
-        }
-    };
     let header = IntakeHeader {
         import_id: import.id.to_string(),
         kind: import.kind.clone(),
@@ -79,6 +72,18 @@ async fn read_and_store(
         actor_key_id: import.actor_key_id.clone(),
         default_currency: options.currency.unwrap_or(jobs.default_currency).to_string(),
         ids_per_merchant: options.ids_per_merchant,
+    };
+    if options.kind == Kind::BankStatements {
+        let is_named = !import.options.encoding().is_empty();
+        let encoding = is_named.then(|| options.encoding.name().to_owned());
+        return bank_file::hand_over(jobs, transaction, import, header, encoding).await;
+    }
+    let source = match jobs.signals.take_file(Lane::of(options.kind), import.id) {
+        Some(source) => source,
+        None => {
+            let file = original::fetch(&jobs.pool, import.file_id()).await?;
+            spawn_blocking(|| Source::unpack(file)).await??
+        }
     };
     let (kind, dry_run) = (options.kind, options.dry_run);
     let pass = Pass::new(import.sequence, Survey::new(source, options), progress);
@@ -93,6 +98,7 @@ async fn read_and_store(
         Kind::Collections => {
             feed(pass, size, |b| collections::take(transaction, import.sequence, dry_run, b)).await
         }
+        Kind::BankStatements => Err(Error::internal("a statement has no rows to read")),
     }?;
     if let Some(notes) = taken.notes.read().await? {
         pass = spawn_blocking(|| pass.attach(notes)).await??;

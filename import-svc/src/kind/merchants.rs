@@ -5,7 +5,7 @@ use proto::disbursement::{MerchantRow, MerchantRows, intake_request::Part};
 
 use super::{Batch, Column, Holds, Warning};
 use crate::{
-    cell::{amount, email, sign::Currencies},
+    cell::{amount, email},
     options::Options,
     row::{Cell, Row},
 };
@@ -39,6 +39,9 @@ pub const COLUMNS: &[Column] = &[
     Column::text("tax_country").optional(),
     Column::text("registration_number").optional(),
     Column::new("date_of_birth", Holds::Dates).optional(),
+    Column::text("account_number").optional(),
+    Column::text("bank_code").optional(),
+    Column::new("minimum_payout", Holds::Amounts).optional(),
 ];
 
 /// An update needs only the columns that it changes.
@@ -56,7 +59,7 @@ impl Batch for Merchants {
             id, reference, email, live_on, frequency, fee, currency, name, iban, bic, mode,
             payout_day, payout_delay_days, reserve_rate, reserve_days, vat_rate, vat_category,
             ends_on, legal_name, street, postcode, city, country, vat_id, tax_id, tax_country,
-            registration_number, date_of_birth,
+            registration_number, date_of_birth, account_number, bank_code, minimum_payout,
         ] = row.cells()?;
         let named = currency.currencies()?;
         let mut merchant = MerchantRow {
@@ -90,11 +93,21 @@ impl Batch for Merchants {
             tax_country: tax_country.optional()?,
             registration_number: registration_number.optional()?,
             date_of_birth: row.optional_date(date_of_birth)?,
+            account_number: optional_id(account_number)?,
+            bank_code: bank_code.optional()?,
+            minimum_payout: minimum_payout.optional()?,
         };
-        if !fee.text.is_empty() {
-            let (number, Currencies(allowed)) = row.amount(fee, named)?;
-            merchant.minimum_monthly_fee = Some(number.to_string());
-            merchant.sign_currencies = allowed.to_owned();
+        let mut allowed = named;
+        for (cell, field) in [
+            (fee, &mut merchant.minimum_monthly_fee),
+            (minimum_payout, &mut merchant.minimum_payout),
+        ] {
+            if !cell.text.is_empty() {
+                let number;
+                (number, allowed) = row.amount(cell, allowed)?;
+                *field = Some(number.to_string());
+                merchant.sign_currencies = allowed.0.to_owned();
+            }
         }
         let mut changes = Vec::new();
         if let Some(written) = email.written {

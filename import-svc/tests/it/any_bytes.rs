@@ -7,7 +7,6 @@ use proptest::{
     sample::{Index, select},
     test_runner::{Config, RngSeed},
 };
-use strum::VariantArray;
 
 use crate::{
     forms::{gzip, sample, workbook},
@@ -25,7 +24,7 @@ fn config(cases: u32) -> Config {
 }
 
 fn kinds() -> impl Strategy<Value = Kind> {
-    select(Kind::VARIANTS.to_vec())
+    select(Kind::TABLES.to_vec())
 }
 
 proptest! {

@@ -5,7 +5,6 @@ use std::io::Write;
 use import_svc::kind::{Holds, Kind};
 use jiff::civil::DateTime;
 use rust_xlsxwriter::{ExcelDateTime, Format, Workbook};
-use strum::VariantArray;
 
 use crate::{
     reader::read,
@@ -34,6 +33,7 @@ pub fn sample(kind: Kind) -> String {
              a1,kiln,goodwill,12.5,Late payout,2023-02-04\n\
              a2,fig_tree,fee,1000,Waived,2023-12-25\n"
             .to_owned(),
+        Kind::BankStatements => unreachable!("a statement is no table"),
         Kind::Collections => {
             [("2024-02-03T15:59:59Z", "64.40"), ("2024-02-29T16:00:00Z", "1200.00")]
                 .map(|(due, amount)| Instruction { amount, ..Instruction::due(due) }.line())
@@ -170,7 +170,7 @@ fn forms(kind: Kind) -> Vec<(String, Vec<u8>)> {
 
 #[test]
 fn every_ordinary_form_gives_the_clean_result() {
-    for &kind in Kind::VARIANTS {
+    for kind in Kind::TABLES {
         let clean = read(kind.name(), sample(kind)).unwrap();
         assert_eq!(clean.rows.len(), sample(kind).lines().count() - 1, "{:?}", clean.rejected);
         for (name, bytes) in forms(kind) {

@@ -70,6 +70,7 @@ pub fn read(query: &str, bytes: impl AsRef<[u8]>) -> Result<Read, Refusal> {
             Kind::Refunds => each_row(&survey, refund),
             Kind::Adjustments => each_row(&survey, adjustment),
             Kind::Collections => each_row(&survey, collection),
+            Kind::BankStatements => unreachable!("a statement is no table"),
         }
     });
     read.map_err(|error| match error {

@@ -2,11 +2,12 @@
 
 use jiff::Timestamp;
 use platform::{Result, db::Sql, page::Page};
+use sha2::{Digest, Sha256};
 use sqlx::{PgConnection, PgExecutor, PgPool};
 use uuid::Uuid;
 
-use super::{BankFile, Content, Listed, Status};
-use crate::bank::Rejection;
+use super::{BankFile, Content, Format, Listed, Status, WHAT};
+use crate::bank::rejection::found;
 
 const CHUNK_BYTES: usize = 256 << 10;
 
@@ -18,78 +19,96 @@ pub async fn insert(
 ) -> Result<()> {
     let (request_id, content) = made.unzip();
     sqlx::query(
-        "insert into bank_files (id, request_id, request, sha256, from_date, to_date, count, total,
-                                 execution_date, debtor_name, debtor_iban, debtor_bic, skipped,
-                                 skipped_count, created_at, downloaded_at)
-         values ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16)",
+        "insert into bank_files (id, request_id, request, message_id, digest, sha256, csv_sha256,
+             from_date, to_date, count, total, currency, execution_date, paying_account_id,
+             debtor_name, debtor_iban, debtor_bic, skipped, skipped_count, skipped_by_reason,
+             warnings, created_at, downloaded_at)
+         values ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18,
+                 $19, $20, $21, $22, $23)",
     )
     .bind(file.id)
     .bind(request_id)
     .bind(&file.request)
-    .bind(content.map(|content| content.sha256))
+    .bind(&file.message_id)
+    .bind(&file.digest)
+    .bind(content.map(|content| Sha256::digest(&content.xml).to_vec()))
+    .bind(content.map(|content| Sha256::digest(&content.csv).to_vec()))
     .bind(file.from_date)
     .bind(file.to_date)
     .bind(file.count)
     .bind(file.total)
+    .bind(file.currency)
     .bind(file.execution_date)
+    .bind(file.paying_account_id)
     .bind(&file.debtor_name)
     .bind(&file.debtor_iban)
     .bind(&file.debtor_bic)
     .bind(&file.skipped)
     .bind(file.skipped_count)
+    .bind(&file.skipped_by_reason)
+    .bind(&file.warnings)
     .bind(file.created_at)
     .bind(file.downloaded_at)
     .execute(&mut *db)
     .await?;
-    let xml = content.map_or(&[][..], |content| &content.xml);
-    for (position, data) in (0_i32..).zip(xml.chunks(CHUNK_BYTES)) {
-        let insert = sqlx::query(
-            "insert into bank_file_chunks (file_id, position, data) values ($1, $2, $3)",
-        );
-        insert.bind(file.id).bind(position).bind(data).execute(&mut *db).await?;
+    if let Some(Content { xml, csv }) = content {
+        insert_chunks(db, file.id, Format::Xml, xml).await?;
+        insert_chunks(db, file.id, Format::Csv, csv).await?;
     }
     Ok(())
 }
 
-macro_rules! select_files {
-    ($rest:literal) => {
-        concat!(
-            "select id, request, status, from_date, to_date, count, total, execution_date,
-                    debtor_name, debtor_iban, debtor_bic, skipped, skipped_count, created_at,
-                    downloaded_at
-             from bank_files ",
-            $rest
-        )
+async fn insert_chunks(
+    db: &mut PgConnection,
+    file_id: Uuid,
+    format: Format,
+    bytes: &[u8],
+) -> Result<()> {
+    for (position, data) in (0_i32..).zip(bytes.chunks(CHUNK_BYTES)) {
+        sqlx::query("insert into bank_file_chunks (file_id, format, position, data) values ($1, $2, $3, $4)")
+            .bind(file_id)
+            .bind(format)
+            .bind(position)
+            .bind(data)
+            .execute(&mut *db)
+            .await?;
+    }
+    Ok(())
+}
+
+/// All but the two long ones, which a list leaves out.
+macro_rules! short_columns {
+    () => {
+        "id, request, message_id, digest, status, from_date, to_date, count, total, currency,
+         execution_date, paying_account_id, debtor_name, debtor_iban, debtor_bic, skipped_count,
+         skipped_by_reason, created_at, downloaded_at"
     };
 }
 
-pub async fn get(pool: &PgPool, id: &str) -> Result<BankFile> {
-    fetch(pool, select_files!("where id = $1"), id).await
+macro_rules! select_files {
+    ($rest:literal) => {
+        concat!("select skipped, warnings, ", short_columns!(), " from bank_files ", $rest)
+    };
 }
 
-/// A download and a cancellation both take this lock, so each sees what the other did.
-pub async fn lock(db: &mut PgConnection, id: &str) -> Result<BankFile> {
-    fetch(db, select_files!("where id = $1 for no key update"), id).await
+pub async fn get(db: impl PgExecutor<'_>, id: Uuid) -> Result<BankFile> {
+    let query = sqlx::query_as(select_files!("where id = $1"));
+    found(WHAT, id, query.bind(id).fetch_optional(db).await?)
 }
 
-async fn fetch(db: impl PgExecutor<'_>, sql: &'static str, id: &str) -> Result<BankFile> {
-    let found = sqlx::query_as(sql).bind(id.parse::<Uuid>().ok()).fetch_optional(db).await?;
-    Ok(found.ok_or_else(|| Rejection::UnknownFile(id.to_owned()))?)
-}
-
-pub async fn by_request_id(db: impl PgExecutor<'_>, request_id: &str) -> Result<Option<BankFile>> {
+pub async fn by_request_id(db: &mut PgConnection, request_id: &str) -> Result<Option<BankFile>> {
     let query = sqlx::query_as(select_files!("where request_id = $1"));
     Ok(query.bind(request_id).fetch_optional(db).await?)
 }
 
 pub async fn list(pool: &PgPool, page: &Page<i64>, newest_first: bool) -> Result<Vec<Listed>> {
-    Ok(sqlx::query_as(
-        "select sequence, id, request, status, from_date, to_date, count, total, execution_date,
-                debtor_name, debtor_iban, debtor_bic, skipped_count, created_at, downloaded_at
-         from bank_files
-         where $1::int8 is null or case when $2 then sequence < $1 else sequence > $1 end
-         order by case when $2 then -sequence else sequence end limit $3",
-    )
+    Ok(sqlx::query_as(concat!(
+        "select sequence, ",
+        short_columns!(),
+        " from bank_files
+          where $1::int8 is null or case when $2 then sequence < $1 else sequence > $1 end
+          order by case when $2 then -sequence else sequence end limit $3"
+    ))
     .bind(page.after)
     .bind(newest_first)
     .bind(page.fetch())
@@ -97,9 +116,45 @@ pub async fn list(pool: &PgPool, page: &Page<i64>, newest_first: bool) -> Result
     .await?)
 }
 
-pub async fn chunk(pool: &PgPool, file_id: Uuid, position: i32) -> Result<Option<Vec<u8>>> {
-    let query = "select data from bank_file_chunks where file_id = $1 and position = $2";
-    Ok(sqlx::query_scalar(query).bind(file_id).bind(position).fetch_optional(pool).await?)
+pub async fn chunk(
+    pool: &PgPool,
+    file_id: Uuid,
+    format: Format,
+    position: i32,
+) -> Result<Option<Vec<u8>>> {
+    let query = sqlx::query_scalar(
+        "select data from bank_file_chunks where file_id = $1 and format = $2 and position = $3",
+    );
+    Ok(query.bind(file_id).bind(format).bind(position).fetch_optional(pool).await?)
+}
+
+/// Whether the bytes still have their hash. None where the file never had that format.
+pub async fn is_intact(db: &mut PgConnection, id: Uuid, format: Format) -> Result<Option<bool>> {
+    Ok(sqlx::query_scalar(
+        "select case when $2 = 'xml' then sha256 else csv_sha256 end
+                = (select sha256(coalesce(string_agg(data, '' order by position), ''))
+                   from bank_file_chunks where file_id = $1 and format = $2)
+         from bank_files where id = $1",
+    )
+    .bind(id)
+    .bind(format)
+    .fetch_one(db)
+    .await?)
+}
+
+/// Whether the ledger has booked each of the file's payments.
+pub async fn is_posted(pool: &PgPool, id: Uuid) -> Result<bool> {
+    Ok(sqlx::query_scalar(
+        "select not exists (
+             select from postings
+             where posted_at is null and key in (
+                 select 'bank-out:' || a.disbursement || '-' || a.attempt
+                 from bank_payments p join payment_attempts a on a.payment = p.end_to_end_id
+                 where p.file_id = $1))",
+    )
+    .bind(id)
+    .fetch_one(pool)
+    .await?)
 }
 
 pub async fn note_download(db: &mut PgConnection, id: Uuid) -> Result<()> {
@@ -116,17 +171,26 @@ pub async fn set_status(db: &mut PgConnection, file: &mut BankFile, status: Stat
     Ok(())
 }
 
-/// Cancels the files of these payments that have no live payment left.
-pub async fn close_emptied(db: &mut PgConnection, cancelled: &[String]) -> Result<()> {
-    sqlx::query(
-        "update bank_files f set status = 'cancelled'
-         where id in (select file_id from bank_payments where end_to_end_id = any($1))
-           and not exists (select from bank_payments where file_id = f.id and state = 'live')",
+/// Those of the files with these message ids that are neither cancelled nor rejected.
+pub async fn live_by_message_ids(db: &mut PgConnection, ids: &[String]) -> Result<Vec<BankFile>> {
+    let query = select_files!("where message_id = any($1) and status in ('sent', 'paid')");
+    Ok(sqlx::query_as(query).bind(ids).fetch_all(db).await?)
+}
+
+/// The sent files that have no payment left on its way, each with the status that follows.
+pub async fn settled(db: &mut PgConnection) -> Result<Vec<(Uuid, Status)>> {
+    Ok(sqlx::query_as(
+        "select f.id, outcome.status
+         from bank_files f,
+         lateral (select case when bool_or(status = 'sent') then null
+                              when bool_or(executed) then 'paid'
+                              when bool_and(rejected) then 'rejected'
+                              when bool_or(status = 'cancelled') then 'cancelled' end status
+                  from bank_payments where file_id = f.id) outcome
+         where f.status = 'sent' and outcome.status is not null",
     )
-    .bind(cancelled)
-    .execute(db)
-    .await?;
-    Ok(())
+    .fetch_all(db)
+    .await?)
 }
 
 /// The database's clock, at the precision that it stores, so that a replay gives the same time.

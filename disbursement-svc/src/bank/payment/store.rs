@@ -1,149 +1,290 @@
-//! The SQL for payments, and for the statuses of disbursements that follow from them.
+//! The SQL that changes payments, and the statuses of disbursements that follow from them.
 
-use futures::stream::BoxStream;
 use jiff::civil::Date;
-use platform::{Result, copy::column, db::Sql, input::DateRange};
-use rules::payment_state::Ending;
-use sqlx::{FromRow, PgConnection};
+use money::Currency;
+use platform::{Error, Result, copy::column, db::Sql};
+use rules::{
+    matching::Share,
+    payment_state::{Method, PaymentStatus},
+};
+use sqlx::{FromRow, PgConnection, Row, postgres::PgRow};
 use uuid::Uuid;
 
-use super::Payment;
-use crate::bank::selection::Candidate;
+use super::{Attempt, Ending, NewPayment, Via};
+use crate::database::Columns;
 
-/// Those in the range come first, so that they are the ones listed where the list is cut short.
-pub fn candidates(
-    db: &mut PgConnection,
-    range: DateRange,
-) -> BoxStream<'_, sqlx::Result<Candidate>> {
-    sqlx::query_as(
-        "select d.reference, d.date, d.currency, d.amount, d.status = 'returned' returned,
-                (select coalesce(max(attempt), 0) from bank_payments
-                 where disbursement = d.reference) earlier_attempts,
-                d.merchant_id, m.reference merchant_reference, m.name, m.iban, m.bic, m.on_hold,
-                m.hold_reason
-         from disbursements d join merchants m on m.id = d.merchant_id
-         where d.amount > 0 and d.date <= $2 and d.status in ('pending', 'returned')
-         order by d.date < $1, d.date, d.merchant_id",
-    )
-    .bind(Sql(range.from))
-    .bind(Sql(range.to))
-    .fetch(db)
+impl FromRow<'_, PgRow> for Attempt {
+    fn from_row(row: &PgRow) -> sqlx::Result<Self> {
+        Ok(Self {
+            share: Share {
+                reference: row.try_get("disbursement")?,
+                attempt: row.try_get("attempt")?,
+                amount: row.try_get("amount")?,
+            },
+            end_to_end_id: row.try_get("payment")?,
+            method: row.word("method")?,
+            merchant_id: row.try_get("merchant_id")?,
+            currency: row.try_get::<Sql<Currency>, _>("currency")?.0,
+            on: row.date("day")?,
+            return_reason: row.try_get("return_reason")?,
+        })
+    }
 }
 
-/// The index `one_live_payment` refuses one whose disbursement is in another file.
-pub async fn insert(db: &mut PgConnection, file_id: Uuid, payments: &[Payment]) -> Result<()> {
-    sqlx::query(
-        "with sent as (
-             insert into bank_payments (end_to_end_id, disbursement, attempt, amount, file_id)
-             select id, disbursement, attempt, amount, $5
-             from unnest($1, $2, $3, $4) new (id, disbursement, attempt, amount)
-             returning end_to_end_id, disbursement
-         )
-         update disbursements d set status = 'sent', end_to_end_id = sent.end_to_end_id
-         from sent where d.reference = sent.disbursement",
+/// On the bank's word, a cancelled payment with the same id is paid after all.
+pub async fn insert(db: &mut PgConnection, via: Via, payments: &[NewPayment]) -> Result<()> {
+    let (file_id, external_id, method, status) = match via {
+        Via::File(id) => (Some(id), None, Method::Bank, PaymentStatus::Sent),
+        Via::External(id, method) => (None, Some(id), method, PaymentStatus::Paid),
+        Via::BanksWord => (None, None, Method::Bank, PaymentStatus::Paid),
+    };
+    let stored = sqlx::query(
+        "insert into bank_payments as p (end_to_end_id, account, creditor_account, amount, paid_on,
+             merchant_id, currency, file_id, external_id, method, status, executed)
+         select new.id, new.account, new.creditor, new.amount, case when $10 = 'paid' then day end,
+                d.merchant_id, d.currency, $7, $8, $9, $10, $11
+         from unnest($1, $2, $3, $4, $5, $6) with ordinality
+                  new (id, account, creditor, amount, day, reference, position)
+         join disbursements d on d.reference = new.reference and d.reference = any($6)
+         order by position
+         on conflict (end_to_end_id) do update
+         set status = 'paid', paid_on = excluded.paid_on, executed = true
+         where excluded.executed and p.status = 'cancelled'",
     )
-    .bind(column(payments, Payment::end_to_end_id))
-    .bind(column(payments, |payment| payment.disbursement.as_str()))
-    .bind(column(payments, |payment| payment.attempt))
-    .bind(column(payments, |payment| payment.amount))
+    .bind(column(payments, |one| one.end_to_end_id.as_str()))
+    .bind(column(payments, |one| one.account.as_deref()))
+    .bind(column(payments, |one| one.creditor_account.as_deref()))
+    .bind(column(payments, |one| one.shares.iter().map(|share| share.amount).sum::<i64>()))
+    .bind(column(payments, |one| Sql(one.on)))
+    .bind(column(payments, |one| one.shares.first().map(|share| share.reference.as_str())))
     .bind(file_id)
+    .bind(external_id)
+    .bind(<&str>::from(method))
+    .bind(<&str>::from(status))
+    .bind(via == Via::BanksWord)
     .execute(db)
     .await?;
+    if stored.rows_affected() != payments.len() as u64 {
+        return Err(Error::internal("a new payment has the end-to-end id of another"));
+    }
     Ok(())
 }
 
-pub async fn mark_paid(db: &mut PgConnection, file_id: Uuid) -> Result<()> {
-    sqlx::query(
-        "update disbursements d set status = 'paid' from bank_payments p
-         where p.file_id = $1 and p.state = 'live' and d.reference = p.disbursement",
-    )
-    .bind(file_id)
-    .execute(db)
-    .await?;
-    Ok(())
-}
-
-/// Ends those of the payments that are live, and gives them.
-pub async fn end(
+pub async fn insert_attempts(
     db: &mut PgConnection,
-    ids: &[String],
-    ending: Ending,
-    return_reason: Option<&str>,
-) -> Result<Vec<Payment>> {
+    payments: &[NewPayment],
+) -> Result<Vec<Attempt>> {
+    let shares: Vec<(&NewPayment, &Share)> =
+        payments.iter().flat_map(|one| one.shares.iter().map(move |share| (one, share))).collect();
     Ok(sqlx::query_as(
-        "with ended as (
-             update bank_payments set state = $2, return_reason = $3, ended_at = now()
-             where end_to_end_id = any($1) and state = 'live'
-             returning disbursement, attempt, amount
+        "with a as (
+             insert into payment_attempts (disbursement, attempt, amount, payment, sent_on)
+             select unnest($1), unnest($2), unnest($3), unnest($4), unnest($5)
+             returning disbursement, attempt, amount, payment, sent_on
          )
-         update disbursements d set status = $4 from ended where d.reference = ended.disbursement
-         returning ended.disbursement, ended.attempt, ended.amount, d.merchant_id",
+         select a.disbursement, a.attempt, a.amount, a.payment, a.sent_on as day, p.method,
+                p.merchant_id, p.currency, p.return_reason
+         from a join bank_payments p on p.end_to_end_id = a.payment and p.end_to_end_id = any($4)",
     )
-    .bind(ids)
-    .bind(ending.to_string())
-    .bind(return_reason)
-    .bind(ending.status().to_string())
+    .bind(column(&shares, |(_, share)| share.reference.as_str()))
+    .bind(column(&shares, |(_, share)| share.attempt))
+    .bind(column(&shares, |(_, share)| share.amount))
+    .bind(column(&shares, |(payment, _)| payment.end_to_end_id.as_str()))
+    .bind(column(&shares, |(payment, _)| Sql(payment.on)))
     .fetch_all(db)
     .await?)
 }
 
-/// Puts the merchants of those payments that are live on hold.
-pub async fn hold_merchants(db: &mut PgConnection, ids: &[String], reason: &str) -> Result<()> {
-    // Merchants are locked first, as by the lifting of a hold. That therefore comes wholly before
-    // or wholly after, and no disbursement is left `returned` with its merchant off hold.
-    sqlx::query(
-        "with held as (
-             select m.id, p.end_to_end_id
-             from bank_payments p
-             join disbursements d on d.reference = p.disbursement
-             join merchants m on m.id = d.merchant_id
-             where p.end_to_end_id = any($1) and p.state = 'live'
-             order by m.id for no key update of m
+/// Ends those of the payments that are live, and gives their attempts.
+pub async fn end(db: &mut PgConnection, endings: &[Ending]) -> Result<Vec<Attempt>> {
+    Ok(sqlx::query_as(
+        "with p as (
+             update bank_payments p
+             set status = case when e.reason is null then 'cancelled' else 'returned' end,
+                 return_reason = e.reason, rejected = e.rejected,
+                 paid_on = case when executed then paid_on end
+             from unnest($1, $2, $3, $4) e (id, day, reason, rejected)
+             where p.end_to_end_id = e.id and p.end_to_end_id = any($1)
+               and p.status in ('sent', 'paid')
+             returning end_to_end_id, method, merchant_id, currency, return_reason, e.day
          )
-         update merchants m
-         set on_hold = true,
-             hold_reason = coalesce(hold_reason, concat_ws(': ',
-                 'Payment ' || held.end_to_end_id || ' was returned', nullif($2, '')))
-         from held where m.id = held.id",
+         update payment_attempts a set ended_on = p.day
+         from p where a.payment = p.end_to_end_id and a.payment = any($1) and a.ended_on is null
+         returning a.disbursement, a.attempt, a.amount, a.payment, p.day, p.method, p.merchant_id,
+                   p.currency, p.return_reason",
     )
-    .bind(ids)
-    .bind(reason)
+    .bind(column(endings, |one| one.end_to_end_id.as_str()))
+    .bind(column(endings, |one| Sql(one.on)))
+    .bind(column(endings, |one| one.return_reason.as_deref()))
+    .bind(column(endings, |one| one.rejected))
+    .fetch_all(db)
+    .await?)
+}
+
+/// The constraint `sent_once` refuses live attempts of more than a disbursement's amount.
+pub async fn update_disbursements(
+    db: &mut PgConnection,
+    references: &[&str],
+    came_back: bool,
+) -> Result<()> {
+    sqlx::query(
+        "update disbursements d
+         set (sent, latest_payment, status) = (
+             select sent, latest, case when sent < d.amount and ($2 or d.status = 'returned')
+                                           then 'returned'
+                                       when sent < d.amount then 'pending'
+                                       when is_on_its_way then 'sent'
+                                       else 'paid' end
+             from (select coalesce(sum(amount) filter (where ended_on is null), 0) sent,
+                          (array_agg(payment order by attempt desc))[1] latest,
+                          bool_or((select status = 'sent' from bank_payments
+                                   where end_to_end_id = a.payment)) is_on_its_way
+                   from payment_attempts a where a.disbursement = d.reference) tries)
+         where d.reference = any($1)",
+    )
+    .bind(references)
+    .bind(came_back)
     .execute(db)
     .await?;
     Ok(())
 }
 
-pub async fn ids_in_file(db: &mut PgConnection, file_id: Uuid) -> Result<Vec<String>> {
-    let query = sqlx::query_scalar("select end_to_end_id from bank_payments where file_id = $1");
-    Ok(query.bind(file_id).fetch_all(db).await?)
+pub async fn disbursements_of(db: &mut PgConnection, ids: &[String]) -> Result<Vec<String>> {
+    let query = "select disbursement from payment_attempts where payment = any($1)";
+    Ok(sqlx::query_scalar(query).bind(ids).fetch_all(db).await?)
 }
 
-/// None where the disbursement was never sent under that id.
-pub async fn state(db: &mut PgConnection, id: &str, disbursement: &str) -> Result<Option<String>> {
-    let query = "select state from bank_payments where end_to_end_id = $1 and disbursement = $2";
-    Ok(sqlx::query_scalar(query).bind(id).bind(disbursement).fetch_optional(db).await?)
+pub async fn hold_merchants(db: &mut PgConnection, returned: &[Attempt]) -> Result<()> {
+    sqlx::query(
+        "update merchants m
+         set return_hold = concat_ws(': ', 'Payment ' || payment || ' was returned',
+                                     nullif(reason, ''))
+         from unnest($1, $2, $3) returned (merchant_id, payment, reason)
+         where m.id = returned.merchant_id and m.return_hold is null",
+    )
+    .bind(column(returned, |one| one.merchant_id))
+    .bind(column(returned, |one| one.end_to_end_id.as_str()))
+    .bind(column(returned, |one| one.return_reason.as_deref()))
+    .execute(db)
+    .await?;
+    Ok(())
 }
 
-/// A disbursement's live payment, or else the one that it would get next.
+/// Marks a file's live payments paid on that day, or else sent. Gives those that changed.
+pub async fn set_paid(
+    db: &mut PgConnection,
+    file_id: Uuid,
+    on: Option<Date>,
+) -> Result<Vec<String>> {
+    Ok(sqlx::query_scalar(
+        "update bank_payments
+         set status = case when $2 is null then 'sent' else 'paid' end, paid_on = $2
+         where file_id = $1 and status = case when $2 is null then 'paid' else 'sent' end
+         returning end_to_end_id",
+    )
+    .bind(file_id)
+    .bind(on.map(Sql))
+    .fetch_all(db)
+    .await?)
+}
+
+/// Each is a payment that the bank has made, and the day. One that came back stays returned.
+pub async fn set_executed(db: &mut PgConnection, executed: &[(&str, Date)]) -> Result<()> {
+    sqlx::query(
+        "update bank_payments p
+         set executed = true, paid_on = e.day,
+             status = case when status = 'sent' then 'paid' else status end
+         from unnest($1, $2) e (id, day)
+         where p.end_to_end_id = e.id and p.end_to_end_id = any($1)",
+    )
+    .bind(column(executed, |&(id, _)| id))
+    .bind(column(executed, |&(_, day)| Sql(day)))
+    .execute(db)
+    .await?;
+    Ok(())
+}
+
+/// The payments of a file or of an external payment, and what the bank has said of them.
 #[derive(FromRow)]
-pub struct Next {
-    #[sqlx(flatten)]
-    pub payment: Payment,
-    pub live: bool,
-    pub date: Sql<Date>,
-    pub merchant_reference: String,
+pub struct Group {
+    pub live: Vec<String>,
+    pub has_debit: bool,
+    pub has_return: bool,
 }
 
-pub async fn live_or_next(db: &mut PgConnection, references: &[&str]) -> Result<Vec<Next>> {
+pub async fn group(db: &mut PgConnection, id: Uuid) -> Result<Group> {
     Ok(sqlx::query_as(
-        "select d.reference disbursement, d.merchant_id, d.amount, d.date,
-                m.reference merchant_reference, p.live, p.attempts + (not p.live)::int4 attempt
-         from disbursements d
-         join merchants m on m.id = d.merchant_id,
-         lateral (select coalesce(max(attempt), 0) attempts,
-                         coalesce(bool_or(state = 'live'), false) live
-                  from bank_payments where disbursement = d.reference) p
-         where d.reference = any($1)",
+        "select coalesce(array_agg(end_to_end_id) filter (where status in ('sent', 'paid')), '{}')
+                    live,
+                coalesce(bool_or(executed), false) has_debit,
+                coalesce(bool_or(status = 'returned' or credit_entry is not null), false) has_return
+         from bank_payments where file_id = $1 or external_id = $1",
+    )
+    .bind(id)
+    .fetch_one(db)
+    .await?)
+}
+
+/// What decides whether a payment can have come back.
+pub struct Standing {
+    pub status: PaymentStatus,
+    pub file_id: Option<Uuid>,
+    pub executed: bool,
+}
+
+/// None where the disbursement never went to a bank under that id.
+pub async fn standing(
+    db: &mut PgConnection,
+    id: &str,
+    disbursement: &str,
+) -> Result<Option<Standing>> {
+    let query = sqlx::query(
+        "select status, file_id, executed from bank_payments
+         where end_to_end_id = $1 and method = 'bank'
+           and exists (select from payment_attempts where payment = $1 and disbursement = $2)",
+    );
+    let read = |row: PgRow| {
+        Ok(Standing {
+            status: row.word("status")?,
+            file_id: row.try_get("file_id")?,
+            executed: row.try_get("executed")?,
+        })
+    };
+    Ok(query.bind(id).bind(disbursement).try_map(read).fetch_optional(db).await?)
+}
+
+/// The live attempts of these disbursements.
+pub async fn live_attempts(db: &mut PgConnection, references: &[&str]) -> Result<Vec<Attempt>> {
+    Ok(sqlx::query_as(
+        "select a.disbursement, a.attempt, a.amount, a.payment, a.sent_on as day, p.method,
+                p.merchant_id, p.currency, p.return_reason
+         from payment_attempts a join bank_payments p on p.end_to_end_id = a.payment
+         where a.disbursement = any($1) and a.ended_on is null",
+    )
+    .bind(references)
+    .fetch_all(db)
+    .await?)
+}
+
+/// A disbursement that is not wholly sent.
+#[derive(FromRow)]
+pub struct Unsent {
+    pub reference: String,
+    pub date: Sql<Date>,
+    pub merchant_id: i32,
+    pub merchant_reference: String,
+    pub currency: Sql<Currency>,
+    pub unsent: i64,
+    pub attempts: i32,
+}
+
+pub async fn unsent(db: &mut PgConnection, references: &[&str]) -> Result<Vec<Unsent>> {
+    Ok(sqlx::query_as(
+        "select reference, date, merchant_id, currency, unsent,
+                (select reference from merchants where id = d.merchant_id) merchant_reference,
+                (select coalesce(max(attempt), 0) from payment_attempts
+                 where disbursement = d.reference) attempts
+         from disbursements d where reference = any($1) and unsent > 0 order by reference",
     )
     .bind(references)
     .fetch_all(db)

@@ -13,9 +13,11 @@ pub struct Disbursed {
 
 pub async fn disbursed(connection: &mut PgConnection, merchant_code: &str) -> Result<Disbursed> {
     Ok(sqlx::query_as(
-        "select coalesce(sum(amount) filter (where status in ('pending', 'returned')), 0) pending,
-                coalesce(sum(amount) filter (where status = 'sent'), 0) in_transit
-         from disbursements where reference between $1 || '0' and $1 || '9'",
+        "select (select coalesce(sum(unsent), 0) from disbursements
+                 where reference between $1 || '0' and $1 || '9') pending,
+                (select coalesce(sum(p.amount), 0)
+                 from bank_payments p join merchants m on m.id = p.merchant_id
+                 where m.code = $1 and p.status = 'sent') in_transit",
     )
     .bind(merchant_code)
     .fetch_one(connection)

@@ -8,7 +8,7 @@ use sqlx::{
     AssertSqlSafe, FromRow, PgConnection, PgExecutor, PgPool, QueryBuilder, Row, postgres::PgRow,
 };
 
-use super::{Disbursement, reference};
+use super::{Disbursement, LatestPayment, reference};
 use crate::{
     database::{Columns, cursor_date, direction},
     merchants::Merchant,
@@ -17,9 +17,15 @@ use crate::{
 const SELECT_DISBURSEMENTS: &str = "
     select reference, merchant_id, date, currency, order_count, gross, fees, refunds, minimum_fees,
            adjustments, vat, reserve_held, reserve_released, debt_in, debt_out, amount, charges,
-           status, end_to_end_id,
+           status, latest.end_to_end_id, latest.paid_on, latest.bank_file_id, latest.return_reason,
            (select reference from merchants where id = d.merchant_id) merchant_reference
-    from disbursements d";
+    from disbursements d
+    left join lateral (
+        select case when p.method = 'bank' then p.end_to_end_id end end_to_end_id,
+               case when d.status = 'paid' then p.paid_on end paid_on,
+               case when p.status <> 'cancelled' then p.file_id end bank_file_id, p.return_reason
+        from bank_payments p where p.end_to_end_id = d.latest_payment limit 1
+    ) latest on true";
 
 impl FromRow<'_, PgRow> for Disbursement {
     fn from_row(row: &PgRow) -> sqlx::Result<Self> {
@@ -45,7 +51,7 @@ impl FromRow<'_, PgRow> for Disbursement {
                 charges: row.try_get("charges")?,
             },
             status: row.word("status")?,
-            end_to_end_id: row.try_get("end_to_end_id")?,
+            payment: LatestPayment::from_row(row)?,
         })
     }
 }
@@ -53,6 +59,22 @@ impl FromRow<'_, PgRow> for Disbursement {
 pub async fn find(database: impl PgExecutor<'_>, reference: &str) -> Result<Option<Disbursement>> {
     let query = AssertSqlSafe(format!("{SELECT_DISBURSEMENTS} where reference = $1"));
     Ok(sqlx::query_as(query).bind(reference).fetch_optional(database).await?)
+}
+
+pub async fn was_sent_under(pool: &PgPool, end_to_end_id: &str) -> Result<bool> {
+    let query = "select exists (select from bank_payments where end_to_end_id = $1)";
+    Ok(sqlx::query_scalar(query).bind(end_to_end_id).fetch_one(pool).await?)
+}
+
+/// The files that have a payment to the merchant which is not yet known to be paid.
+pub async fn unpaid_files(transaction: &mut PgConnection, merchant_id: i32) -> Result<Vec<String>> {
+    Ok(sqlx::query_scalar(
+        "select distinct file_id::text from bank_payments
+         where merchant_id = $1 and status = 'sent' order by 1",
+    )
+    .bind(merchant_id)
+    .fetch_all(transaction)
+    .await?)
 }
 
 pub struct Filter {

@@ -38,7 +38,7 @@ impl Merchants for MerchantsService {
     async fn get_merchant(&self, request: Request<RecordId>) -> Reply<Merchant> {
         let caller = Caller::of(&request, STAFF_OR_OWNER)?;
         let merchant = merchants::get_visible(&self.pool, &caller, &request.get_ref().id).await?;
-        Ok(Response::new(merchant.into()))
+        Ok(Response::new(merchants::wire::shown_to(&caller, merchant)))
     }
 
     async fn list_merchants(&self, request: Request<ListMerchantsRequest>) -> Reply<MerchantList> {
@@ -51,17 +51,17 @@ impl Merchants for MerchantsService {
         let filter = Filter { id, search: search.transpose()?, on_hold: query.on_hold };
         let mut rows = merchants::store::page(&self.pool, &filter, &page).await?;
         let next_cursor = page.finish(&mut rows, |merchant| merchant.id);
-        let data = rows.into_iter().map(Into::into).collect();
+        let data = rows.into_iter().map(|row| merchants::wire::shown_to(&caller, row)).collect();
         Ok(Response::new(MerchantList { data, next_cursor }))
     }
 
     async fn update_merchant(&self, request: Request<UpdateMerchantRequest>) -> Reply<Merchant> {
         let caller = Caller::of(&request, STAFF)?;
         let change = request.into_inner();
-        let hold = HoldChange { on_hold: change.on_hold, reason: change.hold_reason.clone() };
+        let hold = HoldChange::parse(&change)?;
         let draft = merchants::wire::changed_terms(change);
         let changed = merchant_changes::update(&self.pool, self.events, &caller, &draft, &hold);
-        Ok(Response::new(changed.await?.into()))
+        Ok(Response::new(changed.await?))
     }
 
     async fn get_balance(&self, request: Request<RecordId>) -> Reply<MerchantBalance> {

@@ -6,6 +6,7 @@ use proto::disbursement::StatementLine;
 use rules::{
     calendar,
     item::{Item, Kind},
+    matching::names::merchant_code,
     pricing::Commission,
 };
 use sqlx::PgPool;
@@ -15,7 +16,6 @@ use super::{
     store,
 };
 use crate::{
-    journal::comparison::merchant_code,
     payouts::disbursements::{self, Disbursement},
     plans::Plans,
 };

@@ -66,7 +66,10 @@ pub fn of_refund(refund: PaidRefund, currency: Currency) -> Lines {
 
 pub fn of_adjustment(adjustment: PaidAdjustment, currency: Currency) -> Lines {
     let PaidAdjustment { id, origin, kind, day, amount, commission_returned, .. } = adjustment;
-    let reversed = if origin == Origin::Reversal { " reversed" } else { "" };
+    let reversed = match origin {
+        Origin::Reversal | Origin::OffsetReversal => " reversed",
+        Origin::Entered | Origin::RefundReversal | Origin::Cancellation | Origin::Offset => "",
+    };
     let order = adjustment.order_id.as_ref().map(|order_id| format!(" of order {order_id}"));
     let order = order.unwrap_or_default();
     let line = StatementLine {

@@ -133,18 +133,14 @@ pub async fn page(
     .await?)
 }
 
-/// Each merchant's debt, less the write-offs and repayments that wait for a disbursement. One
-/// statement reads both, so a run that commits meanwhile is seen whole or not at all.
+/// One statement reads debts and adjustments, so a run that commits meanwhile is seen whole or not
+/// at all.
 pub async fn debts_left(connection: &mut PgConnection, ids: &[i32]) -> Result<HashMap<i32, i64>> {
-    let debts: Vec<(i32, i64)> = sqlx::query_as(
-        "select id, debt - (select coalesce(sum(amount), 0)::int8 from adjustments
-                            where merchant_id = m.id and disbursement is null
-                              and kind in ('write_off', 'repayment'))
-         from merchants m where id = any($1)",
-    )
-    .bind(ids)
-    .fetch_all(connection)
-    .await?;
+    let debts: Vec<(i32, i64)> =
+        sqlx::query_as("select merchant_id, debt from debts_left where merchant_id = any($1)")
+            .bind(ids)
+            .fetch_all(connection)
+            .await?;
     Ok(debts.into_iter().collect())
 }
 

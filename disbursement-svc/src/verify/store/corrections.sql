@@ -31,3 +31,11 @@ where (c.lot_id, c.amount, c.fee) is distinct from (o.lot_id, o.amount, coalesce
    or case when c.before_payout then a.key is not null
            else (-a.amount, a.commission_returned) is distinct from (c.amount, c.fee)
                 or not exists (select from paid_lots where lot_id = c.lot_id) end
+union all
+-- What is kept against a debt comes back as an adjustment, until that is reversed.
+select format('the offset %s does not have its adjustment', coalesce(p.end_to_end_id, a.key))
+from (select end_to_end_id, case when status = 'paid' then amount else 0 end amount
+      from bank_payments where method = 'offset') p
+full join (select key, sum(amount) amount from adjustments where kind = 'offset' group by key) a
+    on a.key = p.end_to_end_id
+where p.amount is distinct from a.amount

@@ -1,5 +1,25 @@
 -- The postings are compared with the ledger elsewhere, so what holds of them here holds of it.
-with changes (key, account, change) as (
+with steps as (
+    select step || a.disbursement || '-' || a.attempt key, direction * a.amount amount, day,
+           p.method, d.merchant_id, d.currency
+    from payment_attempts a
+    left join bank_payments p on p.end_to_end_id = a.payment
+    join disbursements d on d.reference = a.disbursement,
+    lateral (values ('bank-out:', 1, a.sent_on), ('bank-back:', -1, a.ended_on))
+        steps (step, direction, day)
+    where day is not null
+), charges as (
+    select 'bank-charge:' || p.end_to_end_id key, p.charge, p.merchant_id, p.currency, e.booked_on
+    from bank_payments p left join bank_entries e on e.id = p.credit_entry
+    where p.charge > 0
+), explanations as (
+    -- A repayment is posted with the disbursement that takes its adjustment.
+    select step || x.entry_id || '-' || x.number key, direction * x.amount amount,
+           direction * x.fee fee, x.kind, e.currency, e.booked_on
+    from bank_explanations x join bank_entries e on e.id = x.entry_id,
+         (values ('bank-entry:', 1), ('bank-entry-undone:', -1)) steps (step, direction)
+    where x.kind <> 'repayment' and (direction = 1 or x.undone_at is not null)
+), changes (key, account, change) as (
     select 'disbursement:' || reference, account, change
     from disbursements, lateral (values
         ('merchant', amount::numeric),
@@ -18,14 +38,25 @@ with changes (key, account, change) as (
                  ('goodwill', 'expenses'),
                  ('write_off', 'expenses'),
                  ('repayment', 'bank'),
+                 ('offset', 'debt'),
                  ('opening_balance', 'opening')) other_sides (kind, account) using (kind)
     where disbursement is not null
     union all
-    select step || end_to_end_id, account, direction * side * amount
-    from bank_payments,
-         (values ('bank-out:', 1), ('bank-back:', -1)) steps (step, direction),
-         (values ('bank', 1), ('merchant', -1)) sides (account, side)
-    where step = 'bank-out:' or state <> 'live'
+    select key, account, side * amount
+    from steps, lateral (values
+        (case method when 'bank' then 'bank' when 'processor' then 'clearing' else 'debt' end, 1),
+        ('merchant', -1)) sides (account, side)
+    union all
+    select key, account, side * charge
+    from charges, (values ('bank', 1), ('expenses', -1)) sides (account, side)
+    union all
+    select key, account, change
+    from explanations, lateral (values
+        ('bank', -amount),
+        ('expenses', -fee),
+        (case kind when 'settlement' then 'clearing' when 'bank_charge' then 'expenses'
+                   when 'invoice' then 'receivable' else 'suspense' end, amount + fee)
+    ) legs (account, change)
 ), unbalanced as (
     -- What is due counts up and what is queued counts down, so each account must come to nothing.
     select distinct key
@@ -36,16 +67,16 @@ with changes (key, account, change) as (
 ), due (key, merchant_id, currency, effective_date) as (
     select 'disbursement:' || reference, merchant_id, currency, date from disbursements
     union all
-    select step || p.end_to_end_id, d.merchant_id, d.currency, null
-    from bank_payments p
-    join disbursements d on d.reference = p.disbursement,
-    (values ('bank-out:'), ('bank-back:')) steps (step)
-    where step = 'bank-out:' or p.state <> 'live'
+    select key, merchant_id, currency, day from steps
+    union all
+    select key, merchant_id, currency, booked_on from charges
+    union all
+    select key, null, currency, booked_on from explanations
 )
 select format('posting %s %s', key, case
     when p.currency is null then 'was never queued'
-    when due.currency is null then 'is for no disbursement or payment'
-    else 'differs from its disbursement or payment'
+    when due.currency is null then 'is for no disbursement, payment or entry'
+    else 'differs from its disbursement, payment or entry'
 end)
 from due full join postings p using (key) left join unbalanced using (key)
 where (due.merchant_id, due.currency) is distinct from (p.merchant_id, p.currency)
@@ -56,7 +87,7 @@ select format('merchant:%s is credited %s minor units, and is owed %s',
 from (
     select merchant_id, change credited, 0::int8 owed from posting_legs where account = 'merchant'
     union all
-    select merchant_id, 0, amount from disbursements where status in ('pending', 'returned')
+    select merchant_id, 0, unsent from disbursements where status in ('pending', 'returned')
 ) sides
 group by merchant_id
 having sum(credited) <> sum(owed)

@@ -1,0 +1,64 @@
+//! One transaction on files, payments or statements.
+
+use jiff::civil::Date;
+use platform::{Result, audit, identity::Caller, input};
+use proto::disbursement::BankAlert;
+use serde::Serialize;
+use sqlx::PgTransaction;
+
+use super::Bank;
+use crate::{
+    database,
+    locks::{self, Lock},
+};
+
+/// Changes take turns, and nothing else moves a disbursement out of `pending`, `sent` or `paid`.
+/// So what one reads of those holds until it ends. Dropping it undoes it.
+pub struct Change<'a> {
+    pub db: PgTransaction<'static>,
+    pub caller: &'a Caller,
+    pub today: Date,
+    /// The alerts that this change has raised.
+    pub raised: Vec<BankAlert>,
+    bank: &'a Bank,
+    /// The audit log's lock comes last, so its entries wait for the commit.
+    audited: Vec<Audited>,
+}
+
+struct Audited {
+    action: &'static str,
+    subject: String,
+    detail: String,
+}
+
+impl<'a> Change<'a> {
+    pub async fn begin(bank: &'a Bank, caller: &'a Caller) -> Result<Self> {
+        let mut db = database::begin_by_index(&bank.pool).await?;
+        locks::exclusive(&mut db, Lock::Bank).await?;
+        Ok(Self {
+            db,
+            caller,
+            today: input::today(),
+            raised: Vec::new(),
+            bank,
+            audited: Vec::new(),
+        })
+    }
+
+    pub fn audit(&mut self, action: &'static str, subject: impl ToString, detail: String) {
+        self.audited.push(Audited { action, subject: subject.to_string(), detail });
+    }
+
+    pub async fn emit(&mut self, kind: &str, data: &(impl Serialize + Sync)) -> Result<()> {
+        self.bank.events.emit(&mut self.db, kind, data).await
+    }
+
+    pub async fn commit(mut self) -> Result<()> {
+        for Audited { action, subject, detail } in &self.audited {
+            audit::record(&mut self.db, self.caller, action, subject, detail).await?;
+        }
+        self.db.commit().await?;
+        self.bank.journal.wake();
+        Ok(())
+    }
+}
