@@ -3,9 +3,12 @@
 
 mod admin;
 mod bank;
+mod bank_statements;
+mod external_payments;
 pub mod imports;
 mod ledger;
 mod merchants;
+mod paying_accounts;
 pub mod payouts;
 mod plans;
 mod sales;
@@ -34,9 +37,22 @@ pub enum Command {
     },
     #[command(flatten)]
     Sales(sales::Command),
-    /// Makes SEPA payout files, and records what the bank did with them
+    /// Lists, adds and changes the accounts that you pay from
+    PayingAccounts {
+        #[command(subcommand)]
+        action: Option<paying_accounts::Action>,
+    },
+    /// Makes payout files, and records what the bank did with them
     #[command(subcommand, alias = "bank-files")]
     BankFile(bank::Action),
+    /// Shows the bank's statements, matches their entries, and reconciles
+    #[command(subcommand)]
+    Bank(bank_statements::Action),
+    /// Records payouts that were paid without a bank file
+    ExternalPayments {
+        #[command(subcommand)]
+        action: Option<external_payments::Action>,
+    },
     #[command(flatten)]
     Ledger(ledger::Command),
     #[command(flatten)]
@@ -52,6 +68,9 @@ impl Command {
             Self::Plans { action } => action.unwrap_or_default().run(session).await,
             Self::Sales(command) => command.run(session).await,
             Self::BankFile(action) => action.run(session).await,
+            Self::Bank(action) => action.run(session).await,
+            Self::PayingAccounts { action } => action.unwrap_or_default().run(session).await,
+            Self::ExternalPayments { action } => action.unwrap_or_default().run(session).await,
             Self::Ledger(command) => command.run(session).await,
             Self::Admin(command) => command.run(session).await,
         }

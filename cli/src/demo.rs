@@ -1,6 +1,7 @@
 //! `remit demo`: a stack with a year of invented trade in it. Each step can be repeated, so a
 //! later start only adds the days since.
 
+mod bank;
 mod contracts;
 
 use std::{
@@ -17,7 +18,7 @@ use local::{
     up::{self, UpArgs},
 };
 use platform::input::today;
-use proto::disbursement::{BankFile, Run};
+use proto::disbursement::Run;
 use reqwest::StatusCode;
 use serde_json::json;
 
@@ -31,14 +32,13 @@ use crate::{
 
 /// Marks a data folder as a demo's, and holds the day on which its history starts.
 const MARKER: &str = "demo";
-/// Later payouts stay pending, for a bank file of the user's own.
-const PAID_UNTIL_DAYS_AGO: i64 = 7;
 const EXPORTED_DAYS: i64 = 28;
 const TRY_THIS: &str = r#"Try these in another terminal:
 
   PROGRAM statement latest
   PROGRAM merchants balance nettle_furniture
   PROGRAM adjustments
+  PROGRAM bank reconcile
   PROGRAM forecast --from today
   curl URL/pay_user -H 'Authorization: h56Zf2gRZBGTxi5iortR' -H 'X-User-Id: 1' \
     -H 'Content-Type: application/json' \
@@ -65,7 +65,7 @@ pub async fn run(folder: PathBuf, args: UpArgs, ca_cert: Option<&Path>) -> anyho
         contracts::dispute_an_order(&session.api, first_day).await?;
         pay_out(&mut session, today).await?;
         contracts::cancel_an_order(&session.api).await?;
-        send_to_bank(&mut session, first_day, today).await?;
+        bank::pay(&mut session, first_day, today).await?;
         transfer(&mut session).await?;
         split_and_set_aside(&mut session).await?;
         session.out.line("")?;
@@ -127,30 +127,6 @@ async fn pay_out(session: &mut Session, today: Date) -> anyhow::Result<()> {
     ensure!(run.failures.is_empty(), "the payout run failed: {:?}", run.failures);
     let made = counted(run.disbursements, "new disbursement");
     Ok(session.out.line(format!("Ran the payouts through {today}: {made}"))?)
-}
-
-async fn send_to_bank(session: &mut Session, first_day: Date, today: Date) -> anyhow::Result<()> {
-    let to = today.saturating_sub(PAID_UNTIL_DAYS_AGO.days());
-    let contents = json!({
-        "from": first_day,
-        "to": to,
-        "debtor_name": "Remit Demo",
-        "debtor_iban": samples::iban(9_999),
-    });
-    let create = post(&["bank-files"]).with(contents).once(&format!("demo-{to}"));
-    // Refused where the user has already sent all that there is to pay.
-    let Some(made) = session.api.unless(&[StatusCode::UNPROCESSABLE_ENTITY], create).await? else {
-        return Ok(());
-    };
-    let made: BankFile = made.json().await?;
-    // A repeat gives the file as it was first made, not as it stands now.
-    let file: BankFile = session.api.call(get(&["bank-files", made.id()])).await?;
-    if file.status == "sent" {
-        session.api.send(post(&["bank-files", file.id(), "paid"])).await?;
-        let payouts = counted(file.count, "payout");
-        session.out.line(format!("Put {payouts} in a bank file, and marked it paid"))?;
-    }
-    Ok(())
 }
 
 /// Between accounts of its own, so that users 1 and 2 keep their opening balances.

@@ -10,6 +10,7 @@ pub(crate) mod rows;
 
 mod audit;
 mod bank;
+mod bank_statements;
 mod conversion;
 mod health;
 mod imports;
@@ -47,7 +48,8 @@ const GROUPS: &[Group] = &[
     ("Merchants", "Merchants, their terms and their price plans.", merchants::operations),
     ("Sales", "Orders, and the corrections made to them.", sales::operations),
     ("Payouts", "Runs, disbursements, statements and reports.", payouts::operations),
-    ("Bank files", "SEPA credit transfer files, and returned payments.", bank::operations),
+    ("Bank files", "Paying accounts, payment files and returns.", bank::operations),
+    ("Bank statements", "What the bank has paid, against the books.", bank_statements::operations),
     ("Keys", "API keys and short-lived tokens.", keys::operations),
     ("Audit", "Who changed what, and whether the books agree.", audit::operations),
     ("Original", "Two routes for older clients, with amounts as numbers.", original::operations),

@@ -25,7 +25,8 @@ use crate::{
     session::{CommandResult, Destination, Outcome, Paging, Session},
 };
 
-const KINDS: [&str; 5] = ["merchants", "orders", "refunds", "adjustments", "collections"];
+const KINDS: [&str; 6] =
+    ["merchants", "orders", "refunds", "adjustments", "collections", "bank-statements"];
 const CHUNK_BYTES: usize = 256 * 1024;
 const POLL_EVERY: Duration = Duration::from_millis(100);
 
@@ -41,7 +42,7 @@ const FORECAST: View = View::of::<ForecastRow>(
 
 #[derive(Debug, clap::Subcommand)]
 pub enum Command {
-    /// Sends a file of merchants, orders, refunds, adjustments or collections
+    /// Sends a file of merchants, orders, refunds, adjustments, collections or bank statements
     Import(Box<Upload>),
     /// Lists past imports, shows their rejected rows, or voids one
     Imports {
@@ -62,7 +63,7 @@ pub struct Upload {
     /// What the rows are
     #[arg(value_parser = KINDS)]
     kind: String,
-    /// CSV, TSV or .xlsx, plain or gzipped; - for standard input
+    /// CSV, TSV, .xlsx or a bank's file, plain or gzipped; - for standard input
     file: PathBuf,
     /// Saves the rejected rows, if there are any, as a CSV to mend and send in
     #[arg(long, value_name = "FILE")]

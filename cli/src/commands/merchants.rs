@@ -72,12 +72,26 @@ pub enum Action {
         #[command(flatten)]
         #[serde(skip)]
         merchant: Named,
-        /// Why, for whoever looks next
+        /// Why. The merchant can read it
         #[arg(long = "reason", value_name = "TEXT")]
         hold_reason: String,
+        /// For staff alone
+        #[arg(long = "note", value_name = "TEXT")]
+        hold_note: Option<String>,
+        /// Lets only an admin lift it
+        #[arg(long = "lock")]
+        #[serde(skip_serializing_if = "std::ops::Not::not")]
+        hold_locked: bool,
     },
     /// Lifts a hold, so that pending and returned payouts go in the next bank file
-    Release(Named),
+    Release {
+        #[command(flatten)]
+        #[serde(skip)]
+        merchant: Named,
+        /// Lifts a person's hold or a return's alone [default: both]
+        #[arg(long = "only", value_name = "HOLD", value_parser = ["person", "return"])]
+        lift_hold: Option<String>,
+    },
     /// Makes all that is held in reserve due on the next payout day
     ReleaseReserve(Named),
     /// Sets the account that a merchant is paid into. An empty value clears it
@@ -95,6 +109,12 @@ pub enum Action {
         /// The bank's BIC
         #[arg(long, group = "details")]
         bic: Option<String>,
+        /// The account's number, if it has no IBAN
+        #[arg(long, value_name = "NUMBER", group = "details")]
+        account_number: Option<String>,
+        /// Its sort code or routing number
+        #[arg(long, value_name = "CODE", group = "details")]
+        bank_code: Option<String>,
     },
 }
 
@@ -145,7 +165,10 @@ impl Action {
             Self::Hold { merchant, .. } => {
                 change(merchant).with(&self).with(json!({"on_hold": true}))
             }
-            Self::Release(merchant) => change(merchant).with(json!({"on_hold": false})),
+            Self::Release { merchant, lift_hold: None } => {
+                change(merchant).with(json!({"on_hold": false}))
+            }
+            Self::Release { merchant, .. } => change(merchant).with(&self),
         };
         session.show(request).await
     }

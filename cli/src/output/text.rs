@@ -5,8 +5,9 @@ use gateway::{console::format::is_zero, text::grouped};
 use proto::schema::{Kind, Message};
 use serde_json::Value;
 
-/// What a run or a bank file left out can be thousands of rows, and would push its totals away.
-const SKIPPED_SHOWN: usize = 20;
+/// These can be thousands of rows, and would push the totals of a run or a bank file away.
+const LONG_LISTS: [&str; 2] = ["skipped", "payments"];
+const LONG_LIST_SHOWN: usize = 20;
 /// A table within a record that has more columns than this leaves out its amounts of zero.
 const MAX_INNER_COLUMNS: usize = 10;
 
@@ -141,7 +142,7 @@ pub fn record(record: &Value, schema: Option<&Message>) -> String {
 }
 
 fn inner_table(column: Column, rows: &[Value]) -> String {
-    let limit = if column.name == "skipped" { SKIPPED_SHOWN } else { usize::MAX };
+    let limit = if LONG_LISTS.contains(&column.name) { LONG_LIST_SHOWN } else { usize::MAX };
     let (shown, more) = rows.split_at(rows.len().min(limit));
     let fields = rows[0].as_object().into_iter().flat_map(|first| first.keys());
     // A run's totals have more amounts than fit on a screen, and most of them are usually zero.

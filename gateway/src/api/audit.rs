@@ -10,7 +10,7 @@ use platform::page::Page;
 use prost::Message;
 use proto::{
     common::{AuditEntry, AuditEntryList, ListAuditEntriesRequest, PageRequest},
-    rpc::{audit_log, books},
+    rpc::{audit_log, bank_payments, books},
     schema::Described,
 };
 
@@ -38,6 +38,10 @@ pub(super) fn operations() -> Vec<Operation> {
             .summary("Send missing postings again")
             .describe("For a ledger that was restored to an older point. Nothing is posted twice.")
             .slow(),
+        post("confirm_restore", "/v1/audit/confirm-restore", ADMIN)
+            .calls(bank_payments::CONFIRM_RESTORE, Reply::Record)
+            .summary("Allow bank files again after a restore")
+            .describe("Import the bank's statements since the backup first."),
     ]
 }
 

@@ -24,7 +24,7 @@ pub(super) fn operations() -> Vec<Operation> {
             .takes_file(MAX_FILE_BYTES)
             .summary("Import a file")
             .describe(
-                "The body is the file: CSV or .xlsx, which may be gzipped. A bad row \
+                "The body is the file: CSV, .xlsx or a bank's own, which may be gzipped. A bad row \
                  is rejected alone, and a row that is already stored counts as a duplicate. A file \
                  that cannot be read at all is 422. `profile` and the options after it say how to \
                  read a shop's or a processor's export.",

@@ -15,6 +15,7 @@ macro_rules! records {
 records! {
     account => "accounts",
     adjustment => "adjustments",
+    bank_entry => "bank-statements/entries",
     bank_file => "bank-files",
     disbursement => "disbursements",
     import => "imports",

@@ -12,6 +12,9 @@ pub enum Notice {
     Released,
     Returned,
     MarkedPaid,
+    MarkedUnpaid,
+    RestoreConfirmed,
+    SavedAfterFile,
     Cancelled,
     Recorded,
     Reversed,
@@ -48,9 +51,15 @@ impl Notice {
             Self::ReserveReleased => "The reserve is due on the next payout day.",
             Self::PlanAdded => "The plan is added.",
             Self::PlanWithdrawn => "The plan is withdrawn.",
-            Self::Released => "The hold is lifted. Returned disbursements are pending again.",
+            Self::Released => "The hold is lifted.",
             Self::Returned => "The return is recorded, and the merchant is on hold.",
             Self::MarkedPaid => "The file and its disbursements are marked as paid.",
+            Self::MarkedUnpaid => "The file and its disbursements count as sent again.",
+            Self::RestoreConfirmed => "Bank files can be made again.",
+            Self::SavedAfterFile => {
+                "The change is saved, but an unpaid bank file still pays this merchant as it was. \
+                 Look for the warning under Bank files."
+            }
             Self::Cancelled => "The file is cancelled, and its disbursements are pending again.",
         }
     }

@@ -2,6 +2,7 @@
 
 mod accounts;
 mod bank_files;
+mod bank_statements;
 mod disbursements;
 mod filter;
 mod forecast;
@@ -52,6 +53,7 @@ pub(super) fn routes() -> Router {
     let sections = [
         accounts::routes(),
         bank_files::routes(),
+        bank_statements::routes(),
         disbursements::routes(),
         forecast::routes(),
         imports::routes(),

@@ -19,6 +19,8 @@ const SECTIONS: &[(&str, &str, &str)] = &[
     ("Imports", "/console/imports", "list_imports"),
     ("Runs", "/console/runs", "list_runs"),
     ("Bank files", "/console/bank-files", "list_bank_files"),
+    ("Bank statements", "/console/bank-statements", "list_bank_statements"),
+    ("Reconciliation", "/console/reconciliation", "get_reconciliation"),
     ("Accounts", "/console/accounts", "list_accounts"),
     ("Pending transfers", "/console/pending-transfers", "list_pending_transfers"),
     ("Verify", "/console/verify", "verify"),

@@ -38,6 +38,9 @@ pub struct Terms {
     /// Its last day of trading. An empty value clears it
     #[arg(long, value_name = "DATE", value_parser = day)]
     ends_on: Option<String>,
+    /// Payouts wait until they come to this much, and then go as one payment
+    #[arg(long, value_name = "AMOUNT")]
+    minimum_payout: Option<String>,
     #[command(flatten, next_help_heading = "Legal details (an empty value clears one)")]
     #[serde(flatten)]
     identity: Identity,

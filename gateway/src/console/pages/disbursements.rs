@@ -3,10 +3,10 @@
 use platform::{identity::Role, page::MAX_LIMIT};
 use proto::{
     disbursement::{
-        Disbursement, DisbursementList, DisbursementPageRequest, ListDisbursementsRequest,
-        ReturnDisbursementRequest, Statement, StatementLine,
+        BankPayment, Disbursement, DisbursementList, DisbursementPageRequest,
+        ListDisbursementsRequest, ReturnDisbursementRequest, Statement, StatementLine,
     },
-    rpc::{bank_files, disbursements},
+    rpc::{bank_files, bank_payments, disbursements},
 };
 use serde::Deserialize;
 
@@ -72,6 +72,8 @@ struct StatementPage<'a> {
     payout: Disbursement,
     lines: Vec<StatementLine>,
     next_cursor: Option<String>,
+    /// Every try at paying it.
+    payments: Vec<BankPayment>,
     returned: Return,
 }
 
@@ -114,7 +116,13 @@ async fn show(context: &Context, typed: Option<Return>) -> Page {
         end_to_end_id: payout.end_to_end_id().into(),
         reason: String::new(),
     });
-    context.show(StatementPage { context, payout, lines, next_cursor, returned })
+    let mut payments = Vec::new();
+    if context.may("list_disbursement_payments") {
+        let all =
+            DisbursementPageRequest { reference: payout.reference.clone(), ..Default::default() };
+        payments = context.call(bank_payments::LIST_DISBURSEMENT_PAYMENTS, all).await?.data;
+    }
+    context.show(StatementPage { context, payout, lines, next_cursor, payments, returned })
 }
 
 async fn statement_csv(context: Context) -> Page {

@@ -43,7 +43,11 @@ pub fn routes() -> Vec<Route> {
 
 /// What to call an import: a file sent by API may have no name.
 pub fn name(import: &Import) -> String {
-    import.filename.clone().unwrap_or_else(|| format!("{} file", format::words(&import.kind)))
+    import.filename.clone().unwrap_or_else(|| format!("{} file", kind_in_words(import)))
+}
+
+fn kind_in_words(import: &Import) -> String {
+    format::words(&import.kind.replace('-', " "))
 }
 
 async fn profiles(context: &Context) -> Result<Vec<ImportProfile>, Problem> {
@@ -111,6 +115,7 @@ impl ImportPage<'_> {
     fn can_be_checked_again(&self) -> bool {
         let Import { status, dry_run, .. } = &self.import;
         (*dry_run && status == "completed" || status == "failed")
+            && self.import.kind != "bank-statements"
             && self.context.may("upload_import")
             && self.context.may("download_import")
     }

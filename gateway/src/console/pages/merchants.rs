@@ -195,9 +195,11 @@ async fn change(context: Context) -> Page {
 }
 
 async fn lift_hold(context: Context) -> Page {
+    let one_hold = given(&context.typed("lift_hold"));
     let change = UpdateMerchantRequest {
         reference: context.id(),
-        on_hold: Some(false),
+        on_hold: one_hold.is_none().then_some(false),
+        lift_hold: one_hold,
         ..Default::default()
     };
     update(context, change, Notice::Released).await
@@ -205,7 +207,11 @@ async fn lift_hold(context: Context) -> Page {
 
 async fn update(context: Context, change: UpdateMerchantRequest, done: Notice) -> Page {
     match context.attempt(context.call(merchants::UPDATE_MERCHANT, change).await) {
-        Some(merchant) => go_to(&done.at(&link::merchant(&merchant.reference))),
+        Some(merchant) => {
+            let is_in_file = !merchant.unpaid_bank_files.is_empty();
+            let notice = if is_in_file { Notice::SavedAfterFile } else { done };
+            go_to(&notice.at(&link::merchant(&merchant.reference)))
+        }
         None => open(context).await,
     }
 }

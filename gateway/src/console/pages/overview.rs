@@ -112,6 +112,30 @@ fn payout_tasks(overview: &Overview) -> Vec<Task> {
         add(count, "merchant", "failed in the last run", advice, &link::run(&run.id), true);
     }
     add(
+        overview.restored.into(),
+        "restore",
+        "to confirm before any bank file is made",
+        "Import the statements since the backup first.",
+        "/console/bank-files",
+        true,
+    );
+    add(
+        overview.open_bank_alerts,
+        "alert",
+        "from the bank",
+        "Money may have left twice, or not at all.",
+        "/console/bank-statements",
+        true,
+    );
+    add(
+        overview.unmatched_bank_entries,
+        "bank booking",
+        "not yet matched",
+        "Match each to a payment, or explain it.",
+        "/console/bank-statements/entries?status=unmatched",
+        false,
+    );
+    add(
         overview.returned_disbursements,
         "disbursement",
         "returned by the bank",
@@ -147,7 +171,7 @@ fn payout_tasks(overview: &Overview) -> Vec<Task> {
         overview.open_bank_files,
         "bank file",
         "not yet marked as paid",
-        "Check with the bank.",
+        "Import the statement, or check with the bank.",
         "/console/bank-files",
         false,
     );

@@ -37,6 +37,8 @@ pub fn terms(merchant: &Merchant) -> Form {
     let minimum = Input::amount("Monthly minimum", "minimum_monthly_fee").on_new_row();
     let mode = Input::choice("A shortfall is", "minimum_fee_mode", MINIMUM_FEE_MODES);
     let ends_on = Input::date("Ends on", "ends_on").hint("Later orders are rejected.");
+    let minimum_payout =
+        Input::amount("Minimum payout", "minimum_payout").hint("Smaller sums wait for more.");
     Form::new("Change the terms", action(merchant, "terms"), "Save the terms")
         .explained("Days already run stay as they are.")
         .with(Input::hidden("currency", &merchant.currency))
@@ -46,6 +48,7 @@ pub fn terms(merchant: &Merchant) -> Form {
         .with(minimum.value(&merchant.minimum_monthly_fee).required())
         .with(mode.value(&merchant.minimum_fee_mode))
         .with(ends_on.value(merchant.ends_on()))
+        .with(minimum_payout.value(merchant.minimum_payout()))
         .with(Input::text("Email", "email").value(&merchant.email).wide())
 }
 
@@ -99,11 +102,14 @@ pub fn identity(merchant: &Merchant) -> Form {
 }
 
 pub fn bank_details(merchant: &Merchant) -> Form {
+    let account_number = Input::text("Account number", "account_number").hint("If it has no IBAN.");
     Form::new("Change the bank details", action(merchant, "bank-details"), "Save the bank details")
         .explained("The change goes in the audit log.")
         .with(Input::text("Name on the account", "name").value(merchant.name()).wide())
         .with(Input::text("IBAN", "iban").value(merchant.iban()).wide())
         .with(Input::text("BIC (optional)", "bic").value(merchant.bic()).wide())
+        .with(account_number.value(merchant.account_number()))
+        .with(Input::text("Bank code", "bank_code").value(merchant.bank_code()))
 }
 
 pub fn hold(merchant: &Merchant) -> Form {
@@ -111,6 +117,7 @@ pub fn hold(merchant: &Merchant) -> Form {
         .dangerous()
         .with(Input::hidden("on_hold", "true"))
         .with(Input::text("Reason", "hold_reason").hint("The merchant can read this.").wide())
+        .with(Input::text("Note", "hold_note").hint("Only staff can read this.").wide())
 }
 
 pub fn release_reserve(merchant: &Merchant) -> Form {
