@@ -39,6 +39,10 @@ async fn main() -> anyhow::Result<()> {
         let mut figures = Round::start(&options.remit, &normal).await?.against_sql(load).await?;
         figures.extend(Round::start(&options.remit, &normal).await?.with_contracts().await?);
         figures.extend(Round::start(&options.remit, &normal).await?.shop_export().await?);
+        for (name, entries) in [("small statement", 10_000), ("large statement", 100_000)] {
+            let round = Round::start(&options.remit, &normal).await?;
+            figures.extend(round.statement(name, entries).await?);
+        }
         if let Some(tenfold) = &tenfold {
             figures.extend(Round::start(&options.remit, tenfold).await?.at_scale().await?);
         }

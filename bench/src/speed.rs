@@ -7,6 +7,7 @@ mod files;
 mod input;
 mod memory;
 pub mod report;
+mod statements;
 mod transfers;
 mod write_ahead_log;
 

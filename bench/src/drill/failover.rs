@@ -8,6 +8,7 @@ use tokio::time::{sleep, timeout};
 
 use crate::{
     api::Retries,
+    bank,
     load::Load,
     stack::{Stack, docker},
 };
@@ -48,7 +49,9 @@ pub async fn run() -> Result<()> {
         Ok(())
     })
     .await?;
-    load.settle().await
+    load.settle().await?;
+    // It would be refused if the failover were taken for a restore.
+    bank::make_file(&load.api).await.map(drop)
 }
 
 /// The primary's name, once all nodes are up and one is a synchronous standby.

@@ -7,7 +7,10 @@ use jiff::{Span, civil::Date};
 use serde::Deserialize;
 use serde_json::json;
 
-use crate::api::{Api, cents, euros};
+use crate::{
+    api::{Api, cents, euros},
+    bank::IBAN,
+};
 
 const LIVE_ON: Date = Date::constant(2015, 1, 1);
 const MERCHANTS: i64 = 5;
@@ -62,9 +65,9 @@ async fn import(api: &Api, kind: &str, csv: &str, rows: i64) -> Result<()> {
 impl Payouts {
     pub async fn add_merchants(api: &Api) -> Result<Self> {
         let mut csv =
-            "reference,email,live_on,disbursement_frequency,minimum_monthly_fee\n".to_owned();
+            "reference,email,live_on,disbursement_frequency,minimum_monthly_fee,iban\n".to_owned();
         for reference in (0..MERCHANTS).map(merchant) {
-            writeln!(csv, "{reference},shop@example.com,{LIVE_ON},DAILY,0")?;
+            writeln!(csv, "{reference},shop@example.com,{LIVE_ON},DAILY,0,{IBAN}")?;
         }
         import(api, "merchants", &csv, MERCHANTS).await?;
         Ok(Self::default())

@@ -1,12 +1,19 @@
 //! Backups are restored: all four databases onto empty volumes, and then one at a time to an older
-//! point than the others.
+//! point than the others, and last all four to before a bank file.
 
 use std::time::Instant;
 
 use anyhow::{Result, ensure};
+use reqwest::StatusCode;
 use serde_json::{Value, json};
 
-use crate::{api::Retries, load::Load, payouts::Disbursement, stack::Stack};
+use crate::{
+    api::{Api, Retries},
+    bank,
+    load::Load,
+    payouts::Disbursement,
+    stack::Stack,
+};
 
 const NEWER_DAYS: i64 = 3;
 const NEWER_TRANSFERS: usize = 20;
@@ -55,6 +62,27 @@ pub async fn run() -> Result<()> {
     let verification = load.api.verify().await?;
     ensure!(verification.ok, "verify failed: {:?}", verification.failed_checks());
     println!("Verify is ok");
+
+    println!("-- All four databases, to before a bank file that the bank has paid");
+    lose_a_bank_file(&stack, &load.api, &folder("unpaid")).await
+}
+
+async fn lose_a_bank_file(stack: &Stack, api: &Api, backup: &str) -> Result<()> {
+    let confirm = async || api.post::<Value>("/v1/audit/confirm-restore", &json!({})).await;
+    confirm().await?;
+    stack.run(&["backup", backup]).await?;
+    let file = bank::make_file(api).await?;
+    stack.run(&["restore", backup]).await?;
+
+    bank::expect_no_file(api, StatusCode::CONFLICT, "restored").await?;
+    file.debit(api).await?;
+    println!("Confirmed: {}", confirm().await?);
+    bank::expect_no_file(api, StatusCode::UNPROCESSABLE_ENTITY, "nothing_to_pay").await?;
+    let all: Vec<Value> = api.list("/v1/disbursements").await?;
+    ensure!(all.iter().all(|one| one["status"] == "paid"), "a disbursement is not paid");
+    let verification = api.verify().await?;
+    ensure!(verification.ok, "verify failed: {:?}", verification.failed_checks());
+    println!("The statement has marked all {} disbursements paid, and verify is ok", all.len());
     Ok(())
 }
 

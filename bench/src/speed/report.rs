@@ -14,14 +14,14 @@ enum Target {
 
 /// The work, its figure, the figure that it is divided by if any, and the target for the result.
 const ROWS: &[(&str, &str, Option<&str>, Target)] = &[
-    ("/pay_user, spread", "spread/s", Some("sql spread/s"), AtLeast(3.0)),
+    ("/pay_user, spread", "spread/s", Some("sql spread/s"), AtLeast(4.5)),
     ("/pay_user, spread: p99 against median", "spread p99 s", Some("spread p50 s"), AtMost(4.0)),
-    ("/pay_user, to one account", "hot/s", Some("sql hot/s"), AtLeast(10.0)),
+    ("/pay_user, to one account", "hot/s", Some("sql hot/s"), AtLeast(12.0)),
     ("/v1/transfers/batch", "batch/s", Some("sql spread/s"), AtLeast(8.0)),
-    ("Import orders", "orders s", Some("sql orders s"), AtMost(3.0)),
+    ("Import orders", "orders s", Some("sql orders s"), AtMost(2.5)),
     ("Import a Shopify export", "export s", Some("sql export s"), AtMost(3.0)),
     ("Import a Shopify export: largest program", "export peak MiB", None, AtMost(256.0)),
-    ("Import collections", "collections s", Some("sql collections s"), AtMost(4.0)),
+    ("Import collections", "collections s", Some("sql collections s"), AtMost(2.0)),
     ("Payout run", "run s", Some("sql group s"), AtMost(2.0)),
     ("Payout run and its postings", "postings s", Some("sql group s"), AtMost(6.0)),
     ("Contracts: payout run", "contracts run s", Some("contracts sql group s"), AtMost(1.0)),
@@ -32,6 +32,8 @@ const ROWS: &[(&str, &str, Option<&str>, Target)] = &[
         Reported,
     ),
     ("Contracts: largest program, peak", "contracts peak MiB", None, AtMost(256.0)),
+    ("Match 100,000 bank entries", "large statement s", Some("small statement s"), AtMost(13.0)),
+    ("Bank files and entries: largest program", "large statement peak MiB", None, AtMost(256.0)),
     ("Forecast", "forecast s", Some("sql group s"), AtMost(0.1)),
     ("Yearly report", "report s", Some("sql group s"), AtMost(0.1)),
     ("Page of history", "history s", Some("sql group s"), AtMost(0.1)),

@@ -1,9 +1,14 @@
 //! Bank files and verify, through a whole stack.
 
+mod accounts;
+mod changes;
 mod files;
 mod restores;
 mod returns;
+pub mod simple_bank;
+mod statements;
 mod tampering;
+mod walk;
 
 use std::ops::Deref;
 
@@ -40,6 +45,10 @@ fn text(value: &Value) -> &str {
     value.as_str().unwrap()
 }
 
+fn codes(list: &Value) -> Vec<&str> {
+    list.as_array().unwrap().iter().map(|item| text(&item["code"])).collect()
+}
+
 /// The text of each element with this name.
 fn elements<'a>(xml: &'a str, name: &str) -> Vec<&'a str> {
     let end = format!("</{name}>");
@@ -70,9 +79,9 @@ impl Office {
         self.admin.post("/v1/merchants", merged(shop, changes)).await.expect(201);
     }
 
-    async fn change_shop(&self, reference: &str, changes: Value) {
+    async fn change_shop(&self, reference: &str, changes: Value) -> Value {
         let path = format!("/v1/merchants/{reference}");
-        self.admin.request("PATCH", &path).json(&changes).send().await.expect(200);
+        self.admin.request("PATCH", &path).json(&changes).send().await.expect(200)
     }
 
     async fn order(&self, id: &str, shop: &str, amount: &str, day: &str) {
@@ -99,11 +108,66 @@ impl Office {
         self.create(key, json!({})).await.expect(201)
     }
 
+    async fn preview(&self, changes: Value) -> Value {
+        let preview = self.create("k", merged(changes, json!({"dry_run": true}))).await;
+        preview.expect(preview.status)
+    }
+
+    async fn paying_account(&self, changes: Value) -> Value {
+        let account = json!({"name": "Remit", "currency": "EUR", "scheme": "sepa", "iban": IBAN});
+        self.admin.post("/v1/paying-accounts", merged(account, changes)).await.expect(201)
+    }
+
+    async fn file_from(&self, account: &Value, changes: Value) -> Value {
+        let id = text(&account["id"]);
+        let debtor = json!({"paying_account_id": id, "debtor_name": null, "debtor_iban": null});
+        self.create(id, merged(debtor, changes)).await.expect(201)
+    }
+
+    async fn file_now(&self, file: &Value) -> Value {
+        self.admin.get(&format!("/v1/bank-files/{}", text(&file["id"]))).await.expect(200)
+    }
+
+    /// Imports a file from the bank.
+    async fn hear(&self, file: &str) -> Value {
+        let import = self.admin.import("bank-statements", "", file).await.expect(200);
+        assert_eq!(import["status"], "completed", "{import}");
+        import
+    }
+
+    /// Its difference must be made wholly of named items.
+    async fn reconciliation(&self, account: &Value) -> Value {
+        let path = format!("/v1/reports/reconciliation?paying_account_id={}", text(&account["id"]));
+        let report = self.admin.get(&path).await.expect(200);
+        assert_eq!(text(&report["unexplained"]).trim_matches(['0', '.']), "", "{report}");
+        assert!(!report.to_string().contains("statement_gap"), "{report}");
+        report
+    }
+
+    async fn resolve_alerts(&self) {
+        for alert in self.admin.list("/v1/bank-alerts?resolved=false").await {
+            let path = format!("/v1/bank-alerts/{}/resolve", text(&alert["id"]));
+            self.admin.post(&path, json!({"note": "asked the bank"})).await.expect(200);
+        }
+    }
+
+    /// Of the first disbursements of `ada` and `bo`.
+    async fn statuses(&self) -> [Value; 2] {
+        [
+            self.disbursement("ada").await["status"].take(),
+            self.disbursement("bo").await["status"].take(),
+        ]
+    }
+
+    async fn balance(&self, account: &str) -> Value {
+        self.admin.get(&format!("/v1/accounts/{account}")).await.expect(200)["balance"].take()
+    }
+
     async fn download(&self, file: &Value) -> Reply {
         self.admin.get(&format!("/v1/bank-files/{}/xml", text(&file["id"]))).await
     }
 
-    /// `step` is `paid` or `cancel`.
+    /// `step` is `paid`, `unpaid` or `cancel`.
     async fn settle(&self, file: &Value, step: &str, body: Value) -> Reply {
         self.admin.post(&format!("/v1/bank-files/{}/{step}", text(&file["id"])), body).await
     }

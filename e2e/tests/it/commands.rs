@@ -1,5 +1,6 @@
 //! The `remit` binary, as a person or a script runs it.
 
+mod bank;
 mod connection;
 mod contracts;
 mod demo;

@@ -1,4 +1,4 @@
-//! One database goes back to an older point than the others.
+//! Databases go back to an older point: one of them, or all four.
 
 use std::{path::PathBuf, process::Command};
 
@@ -6,7 +6,7 @@ use local::postgres_binaries;
 use serde_json::{Value, json};
 use testkit::eventually;
 
-use super::{Office, text};
+use super::{IBAN, Office, codes, simple_bank::Bank, text};
 
 struct Backup {
     service: &'static str,
@@ -16,13 +16,17 @@ struct Backup {
 impl Backup {
     async fn take(office: &Office, service: &'static str) -> Self {
         assert_eq!(office.complaints().await, "");
-        let backup = Self { service, file: office.data_dir().join("backup") };
+        let backup = Self { service, file: office.data_dir().join(format!("{service}.backup")) };
         assert!(backup.run(office, "pg_dump", &["--format=custom", "--file"]));
         backup
     }
 
     async fn restore(self, office: &Office) {
         assert_eq!(office.complaints().await, "");
+        self.put_back(office).await;
+    }
+
+    async fn put_back(&self, office: &Office) {
         // It may lose a deadlock with the service's background work.
         let args = ["--clean", "--no-owner", "--single-transaction"];
         eventually("the restore", async || self.run(office, "pg_restore", &args).then_some(()))
@@ -43,6 +47,53 @@ async fn repost(office: &Office) -> Value {
     office.admin.post("/v1/audit/repost", json!({})).await.expect(200)
 }
 
+async fn confirm_restore(office: &Office) {
+    let refused = office.create("too soon", json!({})).await;
+    assert_eq!(refused.expect(409)["code"], "restored");
+    let confirmed = office.admin.post("/v1/audit/confirm-restore", json!({})).await;
+    assert_eq!(confirmed.expect(200)["restored"], true);
+}
+
+#[tokio::test]
+async fn after_a_restore_of_everything_the_statements_tell_what_was_paid() {
+    let office = Office::with_two_shops(&[]).await;
+    let mut backups = Vec::new();
+    for service in ["auth-svc", "disbursement-svc", "import-svc", "payment-svc"] {
+        backups.push(Backup::take(&office, service).await);
+    }
+    let sell = async |day: &str, paid_on: &str| {
+        for shop in ["ada", "bo"] {
+            office.order(&format!("{shop} {day}"), shop, "10.00", day).await;
+        }
+        office.run(paid_on).await;
+    };
+    let mut bank = Bank::new(IBAN, "EUR");
+    sell("2024-03-05", "2024-03-06").await;
+    let combined = office.create("combined", json!({"combine": true})).await.expect(201);
+    assert_eq!(combined["count"], 2);
+    for transfer in bank.read(&office.download(&combined).await.text()).transfers {
+        bank.debit(&transfer);
+    }
+    sell("2024-03-06", "2024-03-07").await;
+    let batch = bank.read(&office.download(&office.file("batch").await).await.text());
+    bank.debit_batch(&batch, &batch.transfers);
+    assert_eq!(office.complaints().await, "");
+    for backup in backups {
+        backup.put_back(&office).await;
+    }
+    assert_eq!(office.statuses().await, ["pending", "pending"]);
+
+    // The statement comes before the lost days have been run again.
+    office.hear(&bank.statement()).await;
+    confirm_restore(&office).await;
+    assert_eq!(codes(&office.preview(json!({})).await["skipped"]), ["in_doubt"; 2]);
+    sell("2024-03-05", "2024-03-06").await;
+    sell("2024-03-06", "2024-03-07").await;
+    assert_eq!(office.create("again", json!({})).await.expect(422)["code"], "nothing_to_pay");
+    assert_eq!(office.admin.list("/v1/disbursements?status=paid").await.len(), 6);
+    office.expect_owed(["0.00", "0.00"]).await;
+}
+
 #[tokio::test]
 async fn an_older_ledger_fails_verify_until_a_repost() {
     let office = Office::with_two_shops(&[]).await;
@@ -59,6 +110,7 @@ async fn an_older_ledger_fails_verify_until_a_repost() {
 
     let complaints = office.complaints().await;
     assert!(complaints.contains("is missing from the ledger; and 2380 more"), "{complaints}");
+    assert_eq!(office.create("other", json!({})).await.expect(409)["code"], "restored");
     assert_eq!(repost(&office).await, json!({"postings": 2400, "recovered": 0}));
     office.expect_owed(["19.99", "99.05"]).await;
     assert_eq!(repost(&office).await["postings"], 0);
@@ -74,7 +126,7 @@ async fn older_disbursements_pay_nothing_twice_and_recover_from_the_ledger() {
         office.run("2024-03-06").await;
     };
     sell_again().await;
-    office.file("sent").await;
+    office.download(&office.file("sent").await).await;
     let ada = office.disbursement("ada").await;
     office.send_back(&ada).await.expect(200);
     backup.restore(&office).await;
@@ -82,6 +134,7 @@ async fn older_disbursements_pay_nothing_twice_and_recover_from_the_ledger() {
     let lacking = format!("bank-out:{} is in the ledger and unknown", text(&ada["end_to_end_id"]));
     assert!(office.complaints().await.contains(&lacking));
     sell_again().await;
+    confirm_restore(&office).await;
     let refused = office.create("again", json!({})).await.expect(422);
     assert!(text(&refused["detail"]).contains("3 left out as ledger_ahead"), "{refused}");
 
@@ -114,6 +167,7 @@ async fn an_order_that_moves_to_another_day_after_a_restore_is_not_paid_twice() 
     office.order("b2", "bo", "10.00", "2024-03-07").await;
     office.run("2024-03-09").await;
     assert_eq!(repost(&office).await["recovered"], 0);
+    confirm_restore(&office).await;
     let file = office.file("after").await;
     assert_eq!(file["count"], 1);
     let skipped = &file["skipped"][0];

@@ -13,6 +13,7 @@ async fn a_return_credits_once_and_is_sent_again_under_a_new_id() {
     let office = Office::with_two_shops(&[]).await;
     office.expect_owed(["19.99", "99.05"]).await;
     let file = office.file("first").await;
+    office.download(&file).await;
     office.settle(&file, "paid", json!({})).await.expect(200);
     office.expect_owed(["0.00", "0.00"]).await;
 
@@ -29,10 +30,11 @@ async fn a_return_credits_once_and_is_sent_again_under_a_new_id() {
     let older = office.create("second", json!({"from": "2024-12-01", "to": "2024-12-31"})).await;
     assert!(older.text().contains("lift the merchant's hold"));
 
-    let by_hand = sqlx::query("update merchants set on_hold = false, hold_reason = null");
+    let by_hand = sqlx::query("update merchants set return_hold = null");
     by_hand.execute(&office.database("disbursement-svc")).await.unwrap();
     assert!(office.complaints().await.contains("is not on hold"));
-    office.change_shop("ada", json!({"on_hold": true})).await;
+    let by_hand = sqlx::query("update merchants set return_hold = '' where reference = 'ada'");
+    by_hand.execute(&office.database("disbursement-svc")).await.unwrap();
 
     office.change_shop("ada", json!({"on_hold": false})).await;
     assert_eq!(office.send_back(&first).await.expect(200)["status"], "pending");
@@ -60,30 +62,37 @@ async fn a_return_credits_once_and_is_sent_again_under_a_new_id() {
 async fn cancelling_and_returning_never_credit_twice() {
     let office = Office::with_two_shops(&[]).await;
     let file = office.file("first").await;
-    let (ada, bo) = (office.disbursement("ada").await, office.disbursement("bo").await);
+    let ada = office.disbursement("ada").await;
     office.download(&file).await.expect(200);
     let unconfirmed = office.settle(&file, "cancel", json!({})).await;
     assert_eq!(unconfirmed.expect(409)["code"], "confirmation_needed");
-    office.send_back(&ada).await.expect(200);
-    office.expect_owed(["19.99", "0.00"]).await;
-
     for _ in 0..2 {
         office.settle(&file, "cancel", json!({"confirm": true})).await.expect(200);
     }
-    assert_eq!(office.send_back(&bo).await.expect(409)["code"], "payment_cancelled");
     office.download(&file).await.expect(409);
     office.settle(&file, "paid", json!({})).await.expect(409);
-    assert_eq!(office.disbursement("ada").await["status"], "returned");
-    assert_eq!(office.disbursement("bo").await["status"], "pending");
+    assert_eq!(office.statuses().await, ["pending", "pending"]);
+
+    // So the bank had the file after all, and may have paid the other payment.
+    assert_eq!(office.send_back(&ada).await.expect(409)["code"], "payment_cancelled");
     office.expect_owed(["19.99", "99.05"]).await;
+    assert!(office.create("second", json!({})).await.text().contains("2 left out as in_doubt"));
+    office.resolve_alerts().await;
 
     for round in 0..6 {
         office.change_shop("bo", json!({"on_hold": false})).await;
-        let file = office.file(&format!("round {round}")).await;
-        let bo = office.disbursement("bo").await;
-        let (returned, cancelled) =
-            tokio::join!(office.send_back(&bo), office.settle(&file, "cancel", json!({})));
-        assert!([200, 409].contains(&returned.status) && cancelled.status == 200);
+        let file = office.create(&format!("round {round}"), json!({})).await.expect(201);
+        office.download(&file).await;
+        let payments = [office.disbursement("ada").await, office.disbursement("bo").await];
+        let cancel = office.settle(&file, "cancel", json!({"confirm": true}));
+        let (returned, cancelled) = tokio::join!(office.send_back(&payments[1]), cancel);
+        assert_eq!(returned.status + cancelled.status, 200 + 409);
+        if returned.status == 200 {
+            assert_eq!(cancelled.expect(409)["code"], "file_executed");
+            office.send_back(&payments[0]).await.expect(200);
+            office.change_shop("ada", json!({"on_hold": false})).await;
+        }
+        office.resolve_alerts().await;
     }
     office.expect_owed(["19.99", "99.05"]).await;
 }
@@ -103,7 +112,10 @@ async fn each_step_sends_one_event_and_is_audited() {
     let office = Office::open(Stack::start(crate::REMIT, &[], &env).await).await;
 
     for (key, step) in [("a", "cancel"), ("a", "cancel"), ("b", "paid"), ("b", "paid")] {
-        office.settle(&office.file(key).await, step, json!({})).await.expect(200);
+        let file = office.file(key).await;
+        let body = if step == "cancel" { json!({"confirm": true}) } else { json!({}) };
+        office.download(&file).await;
+        office.settle(&file, step, body).await.expect(200);
     }
     for _ in 0..2 {
         office.send_back(&office.disbursement("ada").await).await.expect(200);

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use serde_json::json;
 use sqlx::{AssertSqlSafe, PgPool};
 
-use super::{Office, text};
+use super::{IBAN, Office, simple_bank::Bank, text};
 
 /// Table, the change to its rows (or none, to delete them), which rows, and a name that verify
 /// must give. `ADA` stands for the reference of ada's first disbursement.
@@ -51,12 +51,22 @@ const OF_DISBURSEMENTS: &[Tampering] = &[
     ("postings", "legs = jsonb_set(legs, '{0, change}', '1')", "key like 'd%ADA'", "ADA"),
     ("postings", "effective_date = effective_date + 1", "key like 'd%ADA'", "ADA"),
     ("postings", "", "key = 'bank-out:ADA-1'", "bank-out:ADA-1"),
-    ("bank_payments", "amount = amount + 1", "disbursement = 'ADA'", "ADA-1"),
-    ("bank_payments", "", "disbursement = 'ADA'", "ADA"),
+    ("bank_payments", "amount = amount + 1", "end_to_end_id = 'ADA-1'", "ADA-1"),
+    ("bank_payments", "", "end_to_end_id = 'ADA-1'", "ADA"),
+    ("bank_payments", "debit_entry = null", "true", "bank entry"),
+    ("bank_payments", "charge = charge + 1", "charge > 0", "bank-charge"),
+    ("payment_attempts", "amount = amount - 1", "disbursement = 'ADA'", "ADA-1"),
+    ("payment_attempts", "sent_on = sent_on - 1", "disbursement = 'ADA'", "ADA-1"),
+    ("payment_attempts", "", "disbursement = 'ADA'", "ADA"),
+    ("bank_statements", "closing = closing + 1", "true", "bank statement"),
+    ("bank_entries", "amount = amount - 1", "amount < 0", "bank statement"),
+    ("bank_explanations", "kind = 'other'", "true", "bank-entry"),
+    ("bank_explanations", "", "true", "bank entry"),
     ("bank_files", "total = total + 1", "true", "bank file"),
     ("bank_files", "execution_date = execution_date + 1", "true", "bank file"),
     ("bank_files", "debtor_iban = 'NL91ABNA0417164300'", "true", "bank file"),
-    ("bank_file_chunks", "data = set_byte(data, 500, 0)", "true", "XML"),
+    ("bank_file_chunks", "data = set_byte(data, 500, 0)", "format = 'xml'", "XML"),
+    ("bank_file_chunks", "data = set_byte(data, 100, 0)", "format = 'csv'", "CSV"),
     ("bank_file_chunks", "", "true", "XML"),
 ];
 
@@ -85,7 +95,15 @@ async fn busy_office() -> Office {
     let refund = json!({"id": "r", "order_id": "b1", "amount": "50", "created_at": "2024-03-09"});
     office.admin.post("/v1/refunds", refund).await.expect(201);
     office.run("2024-04-02").await;
-    office.file("k").await;
+    let mut bank = Bank::new(IBAN, "EUR");
+    let order = bank.read(&office.download(&office.file("k").await).await.text());
+    bank.debit(&order.transfers[1]);
+    bank.send_back(&order.transfers[1], 100);
+    bank.book_other(-250, "Account fee");
+    office.hear(&bank.statement()).await;
+    let fee = office.admin.list("/v1/bank-entries?status=unmatched").await.remove(0);
+    let explain = format!("/v1/bank-entries/{}/explain", text(&fee["id"]));
+    office.admin.post(&explain, json!({"kind": "bank_charge"})).await.expect(200);
     office
 }
 

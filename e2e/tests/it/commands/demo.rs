@@ -33,6 +33,8 @@ async fn visit(shell: &Shell) -> (String, Vec<Value>) {
         "disbursements --merchant nettle_furniture",
         "pending",
         "plans",
+        "bank entries --status explained",
+        "disbursements --status returned",
     ] {
         let rows = shell.json(&format!("remit {command}")).await["data"].take();
         assert!(rows[0].is_object(), "remit {command} lists nothing");

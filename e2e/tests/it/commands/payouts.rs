@@ -81,7 +81,8 @@ async fn from_orders_to_the_bank_and_back() {
     shell.ok("remit bank-file download latest").await.prints(reference);
     shell.run(&format!("remit bank-file cancel {file}")).await.exits(1).says("confirm");
     shell.ok(&format!("remit bank-file cancel {file} --confirm")).await.prints("cancelled");
-    shell.ok(&format!("remit bank-file create {BANK} && remit bank-file paid latest")).await;
+    shell.ok(&format!("remit bank-file create {BANK}")).await;
+    shell.ok("remit bank-file download latest && remit bank-file paid latest").await;
     shell.ok("remit bank-file list").await.prints("paid");
 
     let payout = format!("remit disbursements {reference}");

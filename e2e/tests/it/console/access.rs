@@ -5,13 +5,18 @@ use testkit::{ADMIN_KEY, Call};
 
 use super::{Visitor, location, paid_merchant};
 
-const STAFF_PAGES: [&str; 7] = [
+const STAFF_PAGES: [&str; 12] = [
     "/console/plans",
     "/console/forecast",
     "/console/reports",
     "/console/imports",
     "/console/runs",
     "/console/bank-files",
+    "/console/bank-files/accounts",
+    "/console/bank-files/external",
+    "/console/bank-statements",
+    "/console/bank-statements/entries",
+    "/console/reconciliation",
     "/console/verify",
 ];
 
