@@ -6,6 +6,11 @@ include!(concat!(env!("OUT_DIR"), "/schema.rs"));
 /// A message that has a JSON form.
 pub trait Described {
     fn schema() -> &'static Message;
+
+    /// The words that a field may hold.
+    fn words(field: &str) -> Vec<&'static str> {
+        Self::schema().field(field).map(|field| field.words.to_vec()).unwrap_or_default()
+    }
 }
 
 #[derive(Debug)]

@@ -1,6 +1,9 @@
 //! What the bank has said: its statements, their entries, and the reconciliation.
 
-use proto::disbursement::{BankAlert, BankEntry, BankRule, BankStatement};
+use proto::{
+    disbursement::{BankAlert, BankEntry, BankRule, BankStatement, ExplainBankEntryRequest},
+    schema::Described,
+};
 use reqwest::Method;
 use serde::Serialize;
 
@@ -23,7 +26,6 @@ const RULES: View = View::of::<BankRule>(
     "No rules. Save one with: remit bank explain --rule-text",
 );
 const ALERTS: View = View::of::<BankAlert>("id raised_at code detail resolved_by", "No alerts.");
-const KINDS: [&str; 5] = ["settlement", "bank_charge", "repayment", "invoice", "other"];
 
 #[derive(Debug, clap::Subcommand, Serialize)]
 #[serde(untagged)]
@@ -127,7 +129,7 @@ pub struct Explanation {
     #[serde(skip)]
     id: String,
     /// What it is
-    #[arg(value_parser = KINDS)]
+    #[arg(value_parser = ExplainBankEntryRequest::words("kind"))]
     kind: String,
     /// For a settlement: what the processor kept
     #[arg(long, value_name = "AMOUNT")]

@@ -1,6 +1,9 @@
 //! Orders, and the corrections made to them.
 
-use proto::disbursement::{Adjustment, Order, Refund};
+use proto::{
+    disbursement::{Adjustment, CreateAdjustmentRequest, Order, Refund},
+    schema::Described,
+};
 use serde::Serialize;
 
 use super::{OneMerchant, Period};
@@ -25,8 +28,6 @@ const ADJUSTMENTS: View = View::of::<Adjustment>(
      disbursement_reference",
     "No adjustments match.",
 );
-const KINDS: [&str; 6] =
-    ["chargeback", "fee", "goodwill", "write_off", "repayment", "opening_balance"];
 
 #[derive(Debug, clap::Subcommand)]
 pub enum Command {
@@ -148,7 +149,7 @@ pub struct NewAdjustment {
     #[arg(value_name = "MERCHANT")]
     merchant_reference: String,
     /// What it is for
-    #[arg(value_parser = KINDS)]
+    #[arg(value_parser = CreateAdjustmentRequest::words("kind"))]
     kind: String,
     /// Above zero is in the merchant's favour, so a chargeback or a fee to charge is -12.50
     #[arg(allow_negative_numbers = true)]

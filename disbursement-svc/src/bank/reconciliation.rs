@@ -61,7 +61,8 @@ pub async fn report(
             missing,
         ),
     ];
-    for Item { kind, reference, day, amount, detail } in store::items(&mut snapshot, &scope).await?
+    for Item { kind, reference, day, amount, detail } in
+        store::items(&mut snapshot, &scope, sums.opened_on).await?
     {
         items.push((
             ReconciliationItem { reference, ..item(&kind, *day, &detail) },

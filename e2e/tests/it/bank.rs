@@ -3,6 +3,7 @@
 mod accounts;
 mod changes;
 mod files;
+mod reconciliation;
 mod restores;
 mod returns;
 pub mod simple_bank;

@@ -63,8 +63,12 @@ pub struct Item {
     pub detail: String,
 }
 
-pub async fn items(db: &mut PgConnection, scope: &Scope<'_>) -> Result<Vec<Item>> {
+pub async fn items(
+    db: &mut PgConnection,
+    scope: &Scope<'_>,
+    opened_on: Option<Sql<Date>>,
+) -> Result<Vec<Item>> {
     let query =
         scope.query(concat!(include_str!("store/own.sql"), include_str!("store/items.sql")));
-    Ok(query.fetch_all(db).await?)
+    Ok(query.bind(opened_on).fetch_all(db).await?)
 }

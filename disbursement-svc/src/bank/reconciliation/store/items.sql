@@ -2,6 +2,8 @@
     -- How much of each payment is out of the account, by the books and by the bank. The charge on
     -- a return counts on both sides at once.
     select p.end_to_end_id, p.merchant_id, tries.sent_on, tries.by_books, tries.has_ended,
+           -- $5 is the day on which the first statement opens.
+           coalesce(p.paid_on <= $5, false) and debit.id is null is_history,
            p.amount * (coalesce(debit.booked_on <= $3, false)::int4
                        - coalesce(credit.booked_on <= $3, false)::int4) by_bank
     from payments p
@@ -12,6 +14,10 @@
     left join entries debit on debit.id = p.debit_entry
     left join entries credit on credit.id = p.credit_entry
 ), items (rank, kind, reference, day, amount, detail) as (
+    select 0, 'opening_balance', '', min(sent_on), sum(by_books - by_bank),
+           'Payments that were marked paid before the first statement'
+    from payment_sides where is_history
+    union all
     select rank, kind, end_to_end_id, sent_on, by_books - by_bank,
            format(detail, (select reference from merchants where id = merchant_id))
     from payment_sides
@@ -23,7 +29,7 @@
         on rank = case when by_books > by_bank and by_bank = 0 then 1
                        when by_books < by_bank and has_ended then 2
                        else 3 end
-    where by_books <> by_bank
+    where by_books <> by_bank and not is_history
     union all
     select 4, 'repayment', min(r.written_id), min(r.day),
            coalesce(min(e.open_amount) filter (where e.booked_on <= $3), 0)

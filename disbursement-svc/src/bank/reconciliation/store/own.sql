@@ -3,7 +3,7 @@ with entries as (
     select id, booked_on, open_amount, status, counterparty, text from bank_entries
     where account = $1 and currency = $2
 ), payments as (
-    select end_to_end_id, merchant_id, amount, status, debit_entry, credit_entry from bank_payments
+    select end_to_end_id, merchant_id, amount, paid_on, debit_entry, credit_entry from bank_payments
     where method = 'bank' and currency = $2 and coalesce(account = $1, $4)
 ), repayments as (
     -- Each with its reversal, and the day on which a disbursement took it into the books.
