@@ -232,7 +232,7 @@ carry_on() {
     keep next "$RUN" POST /v1/runs '{"through": "2024-06-30", "backfill": true}'
     settle
     # It has gone into debt, which keeps its pending payout out of files from format 2 on.
-    keep next . PATCH /v1/merchants/Caf%C3%A9 '{"on_hold": true}'
+    keep next . PATCH /v1/merchants/Cafe%CC%81 '{"on_hold": true}'
     ONCE=summer keep next 'del(.id)' POST /v1/bank-files "$(bank_file 2024-01-01 2024-06-30)"
     settle
     local path

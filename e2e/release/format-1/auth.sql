@@ -87,33 +87,33 @@ CREATE TABLE public.signing_keys (
     CONSTRAINT signing_keys_salt_check CHECK ((length(salt) = 32))
 );
 COPY public._platform_migrations (version, description, installed_on, success, checksum, execution_time) FROM stdin;
-1	audit and events	2026-12-27 07:42:20.430912+00	t	\\x10d7a3ff2550243ea2236fd0fc9d0530d092a088afb211e765c8c7ed4c9f75ccc10a156fa9e9227a0466e80b7875582f	65749358
+1	audit and events	2026-12-29 04:08:09.236045+00	t	\\x10d7a3ff2550243ea2236fd0fc9d0530d092a088afb211e765c8c7ed4c9f75ccc10a156fa9e9227a0466e80b7875582f	27531407
 \.
 COPY public._sqlx_migrations (version, description, installed_on, success, checksum, execution_time) FROM stdin;
-1	keys	2026-12-27 07:42:20.524811+00	t	\\xe1b64cb3d6d95407d116fbd2be814cc4b558cdfda273bc3a29cf0e919cfd1c185127fb7240a01c440583dae5daf7829a	91811792
+1	keys	2026-12-29 04:08:09.286972+00	t	\\xe1b64cb3d6d95407d116fbd2be814cc4b558cdfda273bc3a29cf0e919cfd1c185127fb7240a01c440583dae5daf7829a	46442382
 \.
 COPY public.api_keys (id, sequence, hash, role, subject, origin, created_at, revoked_at, retired_at) FROM stdin;
-103ec623-645e-4414-8c43-fc99ac6a9fcd	1	\\xcdc607a48f61cdc3b309d8cf940d6f7475c42aa902f17c5757440381755e0e2a	admin	admin	setting	2026-12-27 07:42:20.655237+00	\N	\N
-57854ac5-19f8-4edf-b59d-735cac0c596c	2	\\x4d1a1a86196d1f3990ca799d78d9535321248ca6337188dfe2c6627eab98dcfa	operator	finance	api	2026-12-27 07:42:24.629291+00	\N	\N
-64f81e6b-81e4-410a-96ed-42a0e9a5adf9	3	\\x8772eab9d05b75dd6ec8d4bb771cc3e30185ac50f8a711aab795f5e8a0e47214	user	ana	api	2026-12-27 07:42:24.7977+00	\N	\N
-c3905a7a-2e6e-4100-95ad-4703c4b12931	4	\\xd716f2d74755c6cee8210d0165548d57ff393ef15ece8a0b5b19d749208039ae	merchant	alder	api	2026-12-27 07:42:24.899505+00	\N	\N
-627f57e1-6778-42f3-9ec0-31b48b865ec9	5	\\x732e63809e7bbd6e632a61bf0fed008b8f631e08b0bd198544ad65eb7a606741	admin	leaver	api	2026-12-27 07:42:25.04306+00	2026-12-27 07:42:25.222596+00	\N
+f687b80d-ad8d-4c40-a43b-b23402779e90	1	\\xcdc607a48f61cdc3b309d8cf940d6f7475c42aa902f17c5757440381755e0e2a	admin	admin	setting	2026-12-29 04:08:09.364687+00	\N	\N
+003f4029-7e50-46f5-b99b-bcb66226da01	2	\\x22a5957ba6146e5ed33efc683810727330998840a1bbf008450a0dd0d3ed74c9	operator	finance	api	2026-12-29 04:08:11.113022+00	\N	\N
+11251093-b423-42db-821a-95086c31312a	3	\\x8378fcf2dde1e69f9ef7a1380ba152d2d75f0c976013b0f90bf12e09b42141fc	user	ana	api	2026-12-29 04:08:11.203822+00	\N	\N
+1cf3ed13-e0da-43d2-a07e-0c04c081ed35	4	\\x3c5ad969876c7c6c03b40dadd249a24edb9beef94de575ead52f37fd3f5e94a5	merchant	alder	api	2026-12-29 04:08:11.292297+00	\N	\N
+c50a1a7c-6cb3-4293-a12a-5c748a093a5b	5	\\x1cfef1940f59e81fe9c5ef6575457585cdb463e4649f5b990ee9f32d7a37bef6	admin	leaver	api	2026-12-29 04:08:11.376308+00	2026-12-29 04:08:11.500004+00	\N
 \.
 COPY public.audit_log (sequence, at, actor, actor_key_id, action, subject, detail, trace_id) FROM stdin;
-1	2026-12-27 07:42:20.657667+00	auth-svc		api_key.created	103ec623-645e-4414-8c43-fc99ac6a9fcd	role admin, subject admin	
-2	2026-12-27 07:42:20.701521+00	auth-svc		signing_key.created	630e0724-1412-4889-8474-60b3bf9f38b0	the first signing key	
-3	2026-12-27 07:42:24.629634+00	admin	103ec623-645e-4414-8c43-fc99ac6a9fcd	api_key.created	57854ac5-19f8-4edf-b59d-735cac0c596c	role operator, subject finance	9b237a9bc657ba39b04f083226851a2e
-4	2026-12-27 07:42:24.79835+00	admin	103ec623-645e-4414-8c43-fc99ac6a9fcd	api_key.created	64f81e6b-81e4-410a-96ed-42a0e9a5adf9	role user, subject ana	504c719811d49b95897212b0cbc19390
-5	2026-12-27 07:42:24.89983+00	admin	103ec623-645e-4414-8c43-fc99ac6a9fcd	api_key.created	c3905a7a-2e6e-4100-95ad-4703c4b12931	role merchant, subject alder	4ec7961b2a2a5e93911ac0087c7ba8fb
-6	2026-12-27 07:42:25.04339+00	admin	103ec623-645e-4414-8c43-fc99ac6a9fcd	api_key.created	627f57e1-6778-42f3-9ec0-31b48b865ec9	role admin, subject leaver	408ae7d6b72416d4dcab61fc1fc1bed5
-7	2026-12-27 07:42:25.222916+00	admin	103ec623-645e-4414-8c43-fc99ac6a9fcd	api_key.revoked	627f57e1-6778-42f3-9ec0-31b48b865ec9	role admin, subject leaver	b298d4d71b1027e87bdeab302d1d46bb
-8	2026-12-27 07:42:25.307088+00	admin	103ec623-645e-4414-8c43-fc99ac6a9fcd	signing_key.rotated	4f660b6a-0dd5-49a7-b54b-a4dbda62c16c	on request	c64caaaa16093b303b1ea2b01b22db83
+1	2026-12-29 04:08:09.373913+00	auth-svc		api_key.created	f687b80d-ad8d-4c40-a43b-b23402779e90	role admin, subject admin	
+2	2026-12-29 04:08:09.41235+00	auth-svc		signing_key.created	57a3475b-1260-422c-b1a2-ed5f205365e2	the first signing key	
+3	2026-12-29 04:08:11.113398+00	admin	f687b80d-ad8d-4c40-a43b-b23402779e90	api_key.created	003f4029-7e50-46f5-b99b-bcb66226da01	role operator, subject finance	8e367be42cfd48228771aea1e9f3d142
+4	2026-12-29 04:08:11.204523+00	admin	f687b80d-ad8d-4c40-a43b-b23402779e90	api_key.created	11251093-b423-42db-821a-95086c31312a	role user, subject ana	3f71aaa5cd0a22fd88119aa5ed0d7dca
+5	2026-12-29 04:08:11.292643+00	admin	f687b80d-ad8d-4c40-a43b-b23402779e90	api_key.created	1cf3ed13-e0da-43d2-a07e-0c04c081ed35	role merchant, subject alder	c602fe2cf98e22328227ff1c637b109d
+6	2026-12-29 04:08:11.376666+00	admin	f687b80d-ad8d-4c40-a43b-b23402779e90	api_key.created	c50a1a7c-6cb3-4293-a12a-5c748a093a5b	role admin, subject leaver	65c87088f9fcc1607020a2c1d654c962
+7	2026-12-29 04:08:11.500362+00	admin	f687b80d-ad8d-4c40-a43b-b23402779e90	api_key.revoked	c50a1a7c-6cb3-4293-a12a-5c748a093a5b	role admin, subject leaver	fc13f93572b450816630df9a6a818730
+8	2026-12-29 04:08:11.556683+00	admin	f687b80d-ad8d-4c40-a43b-b23402779e90	signing_key.rotated	c1641d58-df87-4ea9-938d-09fb0a6af72a	on request	b2dc897cb26ad8d29f233d39421acae2
 \.
 COPY public.pending_events (id, body, traceparent, created_at, attempts, due_at) FROM stdin;
 \.
 COPY public.signing_keys (id, salt, public_key, created_at, retired_at, tokens_expire_at) FROM stdin;
-630e0724-1412-4889-8474-60b3bf9f38b0	\\xebd875883752d4b5ddbeefa7adb986d8bbc361a8a382fb4cdc9d10892a18f05f	\\xd8f9cf1b2b7270bedc128e385bfbcb17d9c961cda281f0a3764b23c8b50a6aff	2026-12-27 07:42:20.700959+00	2026-12-27 07:42:25.306445+00	1970-01-01 00:00:00+00
-4f660b6a-0dd5-49a7-b54b-a4dbda62c16c	\\xde4c332f8f832f30f75bf11ee5dffddc841880051c33206ac05cd9ff81cd4b20	\\x80f6d5e26238a8d593598807c5afdf2b5da22bfadcadfa25f547de5b443dbb89	2026-12-27 07:42:25.306766+00	\N	1970-01-01 00:00:00+00
+57a3475b-1260-422c-b1a2-ed5f205365e2	\\x38dc33082a2c75cc5b74da95f29ab848172399fe67ce35513ddef393d20f36cf	\\xeaa8ec267d08c0be0ca66bcc317c10d209d73d1c04d83c76534bc732d220fb6c	2026-12-29 04:08:09.411905+00	2026-12-29 04:08:11.556098+00	1970-01-01 00:00:00+00
+c1641d58-df87-4ea9-938d-09fb0a6af72a	\\xd1774a8b4852ecfe0406c528b5eeabd5de0180a173c09d89971db4bb849c9e88	\\x84672cb76a48d6f39f5fa2655b5b1d247e866cd82fa8de9ce28215b54eb789a5	2026-12-29 04:08:11.556432+00	\N	1970-01-01 00:00:00+00
 \.
 SELECT pg_catalog.setval('public.api_keys_sequence_seq', 5, true);
 SELECT pg_catalog.setval('public.audit_log_sequence_seq', 8, true);
