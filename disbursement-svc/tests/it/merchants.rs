@@ -94,6 +94,8 @@ async fn lifting_a_hold_releases_only_that_merchants_returned_disbursements() {
     returned.execute(&office.database.pool).await.unwrap();
     let only_a_reason = UpdateMerchantRequest { hold_reason: Some("closed".into()), ..change("a") };
     assert_eq!(code(office.merchants().update_merchant(only_a_reason).await), "missing_value");
+    let held = sqlx::query("update merchants set return_hold = 'A payment was returned'");
+    held.execute(&office.database.pool).await.unwrap();
     for on_hold in [Some(true), Some(false)] {
         let hold =
             UpdateMerchantRequest { on_hold, hold_reason: Some("closed".into()), ..change("a") };

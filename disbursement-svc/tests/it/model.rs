@@ -90,7 +90,9 @@ async fn the_service_agrees_with_a_plain_model_and_a_dry_run_with_the_real_one()
     };
     let kinds = futures::future::join_all((1..=5).map(one)).await;
     let kinds: BTreeSet<_> = kinds.into_iter().flatten().collect();
-    assert_eq!(kinds, Kind::VARIANTS.iter().map(Kind::to_string).collect());
+    // An offset comes of paying, which the tests of the whole stack cover.
+    let of_sales = Kind::VARIANTS.iter().filter(|&&kind| kind != Kind::Offset);
+    assert_eq!(kinds, of_sales.map(Kind::to_string).collect());
 }
 
 #[tokio::test]
