@@ -96,8 +96,8 @@ async fn a_contract_is_paid_and_its_mistakes_are_corrected() {
     let march = pay(&stack, "2023-03-15").await;
     assert_eq!(figures(&march, FIGURES), "0.00 0.00 0.00 92.38 0.20 0.00 100.00 192.18");
     let csv = admin.get("/v1/disbursements?format=csv&from=2023-03-15").await.text();
-    assert!(csv.contains(",adjustments,vat,reserve_held,reserve_released\n"), "{csv}");
-    assert!(csv.ends_with(",92.38,0.20,0.00,100.00\n"), "{csv}");
+    assert!(csv.contains(",adjustments,vat,reserve_held,reserve_released,"), "{csv}");
+    assert!(csv.contains(",92.38,0.20,0.00,100.00,"), "{csv}");
 }
 
 #[tokio::test]

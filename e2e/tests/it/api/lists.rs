@@ -70,6 +70,9 @@ async fn a_statement_and_its_csv_hold_every_page() {
 #[tokio::test]
 async fn every_list_is_also_a_csv_with_a_header() {
     let stack = stack(&[]).await;
+    let account =
+        json!({"name": "Us", "currency": "EUR", "scheme": "domestic", "account_number": "1"});
+    stack.admin.post("/v1/paying-accounts", account).await.expect(201);
     let document = stack.admin.get("/openapi.json").await.expect(200);
     for (path, methods) in document["paths"].as_object().unwrap() {
         let content = &methods["get"]["responses"]["200"]["content"];
