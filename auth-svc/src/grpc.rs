@@ -1,52 +1,62 @@
 //! Wire types in, checked types out.
 
-use jiff::{SignedDuration, Timestamp};
+use jiff::Timestamp;
 use platform::{
-    Error,
     identity::{Caller, Passes},
     page::Page,
 };
 use proto::{
     auth::{
-        ApiKey, ApiKeyList, CreateKeyRequest, Credential, Identity, Jwks, Token,
-        authentication_server::Authentication, keys_server,
+        ApiKey, ApiKeyList, CreateKeyRequest, Credential, Identity, Jwks, SessionList, Token,
+        authentication_server::Authentication, keys_server, sessions_server::Sessions,
     },
     common::{Empty, PageRequest, RecordId},
 };
+use sqlx::PgPool;
 use tonic::{Request, Response, Status};
 
 use crate::{
     credential::{self, Bearer, Denial},
-    keys::{Holder, Key, Keys},
-    tokens::Tokens,
+    keys::{Keys, NewKey},
+    sessions,
+    tokens::{Tokens, jwt::Claims},
 };
-
-const SESSION_LIFETIME: SignedDuration = SignedDuration::from_hours(10);
 
 type Answer<T> = Result<Response<T>, Status>;
 
 pub struct Api {
+    pub pool: PgPool,
     pub keys: Keys,
     pub tokens: Tokens,
     pub passes: Passes,
 }
 
 impl Api {
-    async fn bearer(&self, request: Request<Credential>) -> platform::Result<Bearer> {
+    async fn bearer(
+        &self,
+        request: Request<Credential>,
+        now: Timestamp,
+    ) -> platform::Result<Bearer> {
         let secret = request.into_inner().secret;
-        credential::identify(&self.keys, &self.tokens, &secret, Timestamp::now()).await
+        credential::identify(&self.pool, &self.keys, &self.tokens, &secret, now).await
     }
 
-    async fn token(&self, request: Request<Credential>, lifetime: SignedDuration) -> Answer<Token> {
-        let bearer = self.bearer(request).await?;
-        if bearer.from_token {
-            return Err(Error::from(Denial::TokenForToken).into());
+    async fn bearer_of_key(
+        &self,
+        request: Request<Credential>,
+        now: Timestamp,
+    ) -> platform::Result<Bearer> {
+        let bearer = self.bearer(request, now).await?;
+        if bearer.token.is_some() {
+            return Err(Denial::TokenForToken.into());
         }
-        Ok(Response::new(Token {
-            access_token: self.tokens.issue(bearer.caller, Timestamp::now(), lifetime).await?,
-            token_type: "Bearer".to_owned(),
-            expires_in: lifetime.as_secs().try_into().map_err(Error::internal)?,
-        }))
+        Ok(bearer)
+    }
+
+    async fn open_session(&self, caller: &Caller, claims: &Claims) -> Answer<Token> {
+        let token = self.tokens.sign(claims).await?;
+        sessions::start(&self.pool, caller, claims).await?;
+        Ok(Response::new(token))
     }
 
     async fn jwks(&self) -> Answer<Jwks> {
@@ -58,18 +68,36 @@ impl Api {
 #[tonic::async_trait]
 impl Authentication for Api {
     async fn authenticate(&self, request: Request<Credential>) -> Answer<Identity> {
-        let Bearer { caller, from_token } = self.bearer(request).await?;
-        let pass = self.passes.issue(caller.clone(), Timestamp::now())?;
-        let Caller { key_id, role, subject } = caller;
-        Ok(Response::new(Identity { key_id, role: role.to_string(), subject, pass, from_token }))
+        let Bearer { caller, token, .. } = self.bearer(request, Timestamp::now()).await?;
+        Ok(Response::new(Identity {
+            pass: self.passes.issue(caller.clone(), Timestamp::now())?,
+            key_id: caller.key_id,
+            role: caller.role.to_string(),
+            subject: caller.subject,
+            also_counts_as: caller.also,
+            from_token: token.is_some(),
+        }))
     }
 
     async fn issue_token(&self, request: Request<Credential>) -> Answer<Token> {
-        self.token(request, self.tokens.lifetime).await
+        let now = Timestamp::now();
+        let bearer = self.bearer_of_key(request, now).await?;
+        Ok(Response::new(self.tokens.issue(&bearer, now).await?))
     }
 
     async fn start_session(&self, request: Request<Credential>) -> Answer<Token> {
-        self.token(request, SESSION_LIFETIME).await
+        let now = Timestamp::now();
+        let Bearer { caller, key_expires_at, .. } = self.bearer_of_key(request, now).await?;
+        let claims = Claims::new(&caller, now, sessions::LIFETIME).until(key_expires_at);
+        self.open_session(&caller, &claims).await
+    }
+
+    async fn sign_out(&self, request: Request<Credential>) -> Answer<Empty> {
+        let Bearer { caller, token, .. } = self.bearer(request, Timestamp::now()).await?;
+        if let Some(token) = token {
+            sessions::sign_out(&self.pool, &caller, &token).await?;
+        }
+        Ok(Response::new(Empty {}))
     }
 
     async fn get_jwks(&self, _: Request<Empty>) -> Answer<Jwks> {
@@ -78,12 +106,30 @@ impl Authentication for Api {
 }
 
 #[tonic::async_trait]
+impl Sessions for Api {
+    async fn list_sessions(&self, request: Request<PageRequest>) -> Answer<SessionList> {
+        Caller::admin(&request)?;
+        let page = Page::new(request.get_ref().limit, request.get_ref().cursor.as_deref())?;
+        let mut found = sessions::list(&self.pool, &page, Timestamp::now()).await?;
+        let next_cursor = page.finish(&mut found, |session| session.sequence);
+        Ok(Response::new(SessionList { data: found.iter().map(Into::into).collect(), next_cursor }))
+    }
+
+    async fn end_session(&self, request: Request<RecordId>) -> Answer<Empty> {
+        let caller = Caller::admin(&request)?;
+        sessions::end(&self.pool, &caller, &request.get_ref().id).await?;
+        Ok(Response::new(Empty {}))
+    }
+}
+
+#[tonic::async_trait]
 impl keys_server::Keys for Api {
     async fn create_key(&self, request: Request<CreateKeyRequest>) -> Answer<ApiKey> {
         let caller = Caller::admin(&request)?;
-        let CreateKeyRequest { role, subject } = request.get_ref();
-        let (key, secret) = self.keys.create(&caller, &Holder::parse(role, subject)?).await?;
-        Ok(Response::new(ApiKey { key: Some(secret.expose().to_owned()), ..to_wire(key) }))
+        let CreateKeyRequest { role, subject, expires_at } = request.get_ref();
+        let new = NewKey::parse(role, subject, expires_at.as_deref(), Timestamp::now())?;
+        let (key, secret) = self.keys.create(&caller, &new).await?;
+        Ok(Response::new(ApiKey { key: Some(secret.expose().to_owned()), ..ApiKey::from(&key) }))
     }
 
     async fn list_keys(&self, request: Request<PageRequest>) -> Answer<ApiKeyList> {
@@ -91,7 +137,7 @@ impl keys_server::Keys for Api {
         let page = Page::new(request.get_ref().limit, request.get_ref().cursor.as_deref())?;
         let mut keys = self.keys.list(&page).await?;
         let next_cursor = page.finish(&mut keys, |key| key.sequence);
-        Ok(Response::new(ApiKeyList { data: keys.into_iter().map(to_wire).collect(), next_cursor }))
+        Ok(Response::new(ApiKeyList { data: keys.iter().map(Into::into).collect(), next_cursor }))
     }
 
     async fn revoke_key(&self, request: Request<RecordId>) -> Answer<Empty> {
@@ -104,16 +150,5 @@ impl keys_server::Keys for Api {
         let caller = Caller::admin(&request)?;
         self.tokens.rotate(&caller).await?;
         self.jwks().await
-    }
-}
-
-fn to_wire(key: Key) -> ApiKey {
-    ApiKey {
-        id: key.id.to_string(),
-        created_at: key.created_at.to_string(),
-        revoked_at: key.ended_at().map(|at| at.to_string()),
-        role: key.role,
-        subject: key.subject,
-        key: None,
     }
 }

@@ -1,8 +1,11 @@
 //! API keys: making, finding, listing and revoking them.
 
+mod new_key;
 mod store;
 
 use anyhow::{bail, ensure};
+use jiff::Timestamp;
+pub use new_key::NewKey;
 use platform::{
     Result, audit,
     error::Refusal,
@@ -11,17 +14,21 @@ use platform::{
     page::Page,
     secret::Secret,
 };
+use proto::auth::ApiKey;
 use sha2::{Digest, Sha256};
 use sqlx::{PgConnection, PgPool};
 pub use store::Key;
 use uuid::Uuid;
 
-use crate::DEMO_KEYS;
+use crate::{
+    DEMO_KEYS,
+    credential::{Bearer, Denial},
+};
 
 /// Lets a secret scanner recognise a leaked key.
 const PREFIX: &str = "remit_";
-const MAX_ACCOUNT_ID_CHARS: usize = 36;
-const MAX_SUBJECT_CHARS: usize = 255;
+/// Each travels in every pass of the key.
+const MAX_OTHER_NAMES: usize = 16;
 
 /// A key that Remit makes has 238 random bits, so a fast hash without salt is safe.
 struct KeyHash([u8; 32]);
@@ -40,22 +47,39 @@ enum Origin {
     Demo,
 }
 
-/// Whom a key is for.
-pub struct Holder<'a> {
-    role: Role,
-    subject: &'a str,
+/// On whose word a key is made.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Vouched {
+    ByMaker,
+    #[allow(dead_code)]
+    BySecondPerson,
 }
 
-impl<'a> Holder<'a> {
-    pub fn parse(role: &str, subject: &'a str) -> Result<Self, Refusal> {
-        let role = role.parse()?;
-        let subject = match role {
-            // For staff the subject is only a name in the audit log.
-            Role::Admin | Role::Operator if subject.is_empty() => role.as_str(),
-            Role::User => input::id("subject", subject, MAX_ACCOUNT_ID_CHARS)?,
-            _ => input::id("subject", subject, MAX_SUBJECT_CHARS)?,
-        };
-        Ok(Self { role, subject })
+impl Key {
+    /// Whom it lets in, unless it has expired.
+    pub fn bearer(self, now: Timestamp) -> Result<Bearer> {
+        let key_expires_at = self.expires_at.map(Timestamp::from);
+        if key_expires_at.is_some_and(|expiry| expiry <= now) {
+            return Err(Denial::ExpiredKey.into());
+        }
+        let caller = Caller::new(self.id, self.role.parse()?, self.subject);
+        let caller = Caller { also: self.also_counts_as, ..caller };
+        Ok(Bearer { caller, key_expires_at, token: None })
+    }
+}
+
+impl From<&Key> for ApiKey {
+    fn from(key: &Key) -> Self {
+        Self {
+            id: key.id.to_string(),
+            role: key.role.clone(),
+            subject: key.subject.clone(),
+            created_at: key.created_at.to_string(),
+            revoked_at: key.ended_at().map(|at| at.to_string()),
+            expires_at: key.expires_at.map(|at| at.to_string()),
+            also_counts_as: key.also_counts_as.clone(),
+            key: None,
+        }
     }
 }
 
@@ -69,33 +93,29 @@ impl Keys {
         Self { pool, demo }
     }
 
-    pub async fn holder_of_secret(&self, secret: &str) -> Result<Option<Caller>> {
-        store::by_hash(&self.pool, &KeyHash::of(secret)).await?.map_or(Ok(None), |k| self.admit(k))
+    /// The key, unless it is revoked.
+    pub async fn with_secret(&self, secret: &str) -> Result<Option<Key>> {
+        Ok(store::by_hash(&self.pool, &KeyHash::of(secret)).await?.filter(|key| self.stands(key)))
     }
 
-    pub async fn holder_of_id(&self, id: Uuid) -> Result<Option<Caller>> {
-        store::by_id(&self.pool, id).await?.map_or(Ok(None), |key| self.admit(key))
+    /// The key, unless it is revoked.
+    pub async fn with_id(&self, id: Uuid) -> Result<Option<Key>> {
+        Ok(store::by_id(&self.pool, id).await?.filter(|key| self.stands(key)))
     }
 
-    fn admit(&self, key: Key) -> Result<Option<Caller>> {
-        if key.ended_at().is_some() || !self.shows(&key) {
-            return Ok(None);
-        }
-        let role = key.role.parse()?;
-        Ok(Some(Caller { key_id: key.id.to_string(), role, subject: key.subject }))
+    fn stands(&self, key: &Key) -> bool {
+        key.ended_at().is_none() && self.shows(key)
     }
 
     fn shows(&self, key: &Key) -> bool {
         self.demo || key.origin != Origin::Demo
     }
 
-    pub async fn create(&self, actor: &Caller, holder: &Holder<'_>) -> Result<(Key, Secret)> {
-        let secret = Secret::from(format!("{PREFIX}{}", Secret::generate().expose()));
+    pub async fn create(&self, actor: &Caller, new: &NewKey<'_>) -> Result<(Key, Secret)> {
         let mut transaction = store::begin(&self.pool).await?;
-        let hash = KeyHash::of(secret.expose());
-        let key = add(&mut transaction, actor, &hash, holder, Origin::Api).await?;
+        let made = issue(&mut transaction, actor, new, Vouched::ByMaker).await?;
         transaction.commit().await?;
-        Ok((key, secret))
+        Ok(made)
     }
 
     pub async fn list(&self, page: &Page<i64>) -> Result<Vec<Key>> {
@@ -130,13 +150,41 @@ impl Keys {
             ),
         }
         for (subject, key) in DEMO_KEYS.into_iter().filter(|_| self.demo) {
-            let (hash, holder) = (KeyHash::of(key), Holder { role: Role::User, subject });
+            let (hash, new) = (KeyHash::of(key), NewKey::lasting(Role::User, subject));
             if store::by_hash(&mut *transaction, &hash).await?.is_none() {
-                add(&mut transaction, &actor, &hash, &holder, Origin::Demo).await?;
+                add(&mut transaction, &actor, &hash, &new, Origin::Demo, &[]).await?;
             }
         }
         Ok(transaction.commit().await?)
     }
+}
+
+/// Makes a key in a transaction from `store::begin`.
+pub(crate) async fn issue(
+    transaction: &mut PgConnection,
+    maker: &Caller,
+    new: &NewKey<'_>,
+    vouched: Vouched,
+) -> Result<(Key, Secret)> {
+    let stands_alone =
+        vouched == Vouched::BySecondPerson || is_first_admin_key(transaction, maker).await?;
+    let also = if stands_alone { Vec::new() } else { maker.person().names().to_vec() };
+    if also.len() > MAX_OTHER_NAMES {
+        let detail = format!(
+            "the key would count as more than {MAX_OTHER_NAMES} other people, through the chain of \
+             keys that made it; make it with the first admin key"
+        );
+        return Err(Refusal::by_rule("key_chain_too_long", detail).into());
+    }
+    let secret = Secret::from(format!("{PREFIX}{}", Secret::generate().expose()));
+    let hash = KeyHash::of(secret.expose());
+    Ok((add(transaction, maker, &hash, new, Origin::Api, &also).await?, secret))
+}
+
+/// It is known by its origin, since anyone's subject may be `admin`.
+async fn is_first_admin_key(transaction: &mut PgConnection, caller: &Caller) -> Result<bool> {
+    let Ok(id) = caller.key_id.parse() else { return Ok(false) };
+    Ok(store::by_id(transaction, id).await?.is_some_and(|key| key.origin == Origin::Setting))
 }
 
 /// Retiring can be undone by setting the old value again. Otherwise a replica that restarted with
@@ -151,8 +199,8 @@ async fn adopt_admin_key(
     let hash = KeyHash::of(secret);
     match store::by_hash(&mut *transaction, &hash).await? {
         None => {
-            let holder = Holder { role: Role::Admin, subject: Role::Admin.as_str() };
-            add(transaction, actor, &hash, &holder, Origin::Setting).await?;
+            let new = NewKey::lasting(Role::Admin, Role::Admin.as_str());
+            add(transaction, actor, &hash, &new, Origin::Setting, &[]).await?;
         }
         Some(key) if key.role != Role::Admin.as_str() => {
             bail!("REMIT_ADMIN_KEY is already the key of the {} {}", key.role, key.subject)
@@ -176,10 +224,11 @@ async fn add(
     transaction: &mut PgConnection,
     actor: &Caller,
     hash: &KeyHash,
-    holder: &Holder<'_>,
+    new: &NewKey<'_>,
     origin: Origin,
+    also_counts_as: &[String],
 ) -> Result<Key> {
-    let key = store::insert(transaction, hash, holder, origin).await?;
+    let key = store::insert(transaction, hash, new, origin, also_counts_as).await?;
     record(transaction, actor, "api_key.created", &key).await?;
     Ok(key)
 }

@@ -3,18 +3,23 @@
 mod credential;
 mod grpc;
 mod keys;
+mod sessions;
 pub mod tokens;
 
 use std::sync::Arc;
 
+use anyhow::ensure;
 use clap::{ArgAction, builder::BoolishValueParser};
 use jiff::SignedDuration;
 use platform::{
-    identity::AUTH_SVC,
+    identity::{AUTH_SVC, Passes, PrivatePassKey},
     secret::Secret,
     service::{Service, ServiceSettings},
 };
-use proto::auth::{authentication_server::AuthenticationServer, keys_server::KeysServer};
+use proto::auth::{
+    authentication_server::AuthenticationServer, keys_server::KeysServer,
+    sessions_server::SessionsServer,
+};
 use tonic::service::Routes;
 
 pub static MIGRATIONS: sqlx::migrate::Migrator = sqlx::migrate!();
@@ -39,11 +44,36 @@ pub struct Settings {
     #[arg(long, env = "REMIT_TOKEN_SECONDS", default_value_t = 900,
           value_parser = clap::value_parser!(u32).range(1..=86_400))]
     pub token_seconds: u32,
+    /// Signs the passes of people. No other program may have it: they get REMIT_PASS_PUBLIC_KEY
+    #[arg(long, env = "REMIT_PASS_PRIVATE_KEY", hide_env_values = true)]
+    pub pass_private_key: Option<Secret>,
+}
+
+impl Settings {
+    fn passes(&self) -> anyhow::Result<Passes> {
+        let (secret, public) = (&self.service.service_secret, self.service.public_pass_key()?);
+        let Some(private) = self.pass_private_key.as_ref().filter(|key| !key.expose().is_empty())
+        else {
+            ensure!(public.is_none(), "REMIT_PASS_PUBLIC_KEY needs REMIT_PASS_PRIVATE_KEY here");
+            tracing::warn!("without REMIT_PASS_PRIVATE_KEY, any service can vouch for a person");
+            return Ok(Passes::new(secret)?);
+        };
+        let private = PrivatePassKey::parse(private)?;
+        ensure!(
+            public.is_none_or(|public| public == private.public()),
+            "REMIT_PASS_PUBLIC_KEY is not the public half of REMIT_PASS_PRIVATE_KEY, which is {}",
+            private.public().to_setting()
+        );
+        Ok(Passes::with_private_key(secret, &private)?)
+    }
 }
 
 pub fn run(settings: Settings) -> anyhow::Result<()> {
     platform::process::run(AUTH_SVC, &settings.service.process, async |stopping| {
-        let service = Service::start(AUTH_SVC, &settings.service, &MIGRATIONS, stopping).await?;
+        let passes = settings.passes()?;
+        let mut service =
+            Service::start(AUTH_SVC, &settings.service, &MIGRATIONS, stopping).await?;
+        service.passes = passes.clone();
         let keys = keys::Keys::new(service.pool.clone(), settings.demo);
         keys.adopt_settings(settings.admin_key.as_ref()).await?;
         let tokens = tokens::Tokens::new(
@@ -53,8 +83,9 @@ pub fn run(settings: Settings) -> anyhow::Result<()> {
         );
         // So that the JWKS is not empty before the first token.
         tokens.signing_key().await?;
-        let api = Arc::new(grpc::Api { keys, tokens, passes: service.passes.clone() });
+        let api = Arc::new(grpc::Api { pool: service.pool.clone(), keys, tokens, passes });
         let routes = Routes::new(AuthenticationServer::from_arc(api.clone()))
+            .add_service(SessionsServer::from_arc(api.clone()))
             .add_service(KeysServer::from_arc(api));
         service.serve(routes).await
     })

@@ -6,23 +6,24 @@ mod store;
 use jiff::{SignedDuration, Timestamp};
 use jwt::{Claims, PublicKey, SigningKey};
 use platform::{
-    Result, audit,
+    Error, Result, audit,
     identity::{AUTH_SVC, Caller},
     secret::Secret,
 };
+use proto::auth::Token;
 use sqlx::{PgConnection, PgPool};
 use uuid::Uuid;
 
-use crate::credential::Denial;
+use crate::credential::{Bearer, Denial};
 
 const MAX_REMEMBERED_TOKENS: u64 = 20_000;
 
 pub(crate) struct Tokens {
     pool: PgPool,
     secret: Secret,
-    pub lifetime: SignedDuration,
-    /// The key id and expiry of each token whose signature was found good.
-    verified: moka::sync::Cache<String, (Uuid, i64)>,
+    lifetime: SignedDuration,
+    /// The claims of each token whose signature was found good.
+    verified: moka::sync::Cache<String, Claims>,
 }
 
 impl Tokens {
@@ -34,22 +35,31 @@ impl Tokens {
         Self { pool, secret, lifetime, verified }
     }
 
-    pub async fn issue(
-        &self,
-        caller: Caller,
-        now: Timestamp,
-        lifetime: SignedDuration,
-    ) -> Result<String> {
+    pub async fn sign(&self, claims: &Claims) -> Result<Token> {
         let key = self.signing_key().await?;
-        let claims = Claims::new(caller, now, lifetime);
         // Before the token leaves, so its key stays published even if it was just rotated out.
         store::note_expiry(&self.pool, key.id, claims.exp).await?;
-        key.sign(&claims)
+        Ok(Token {
+            access_token: key.sign(claims)?,
+            token_type: "Bearer".to_owned(),
+            expires_in: (claims.exp - claims.iat).try_into().map_err(Error::internal)?,
+        })
     }
 
-    /// The id of the API key that a good token was made from. That key may since be revoked.
-    pub async fn verify(&self, token: &str, now: Timestamp) -> Result<Result<Uuid, Denial>> {
-        let (key_id, expiry) = match self.verified.get(token) {
+    /// A token for a program, which is on record as a sign-in is.
+    pub async fn issue(&self, bearer: &Bearer, now: Timestamp) -> Result<Token> {
+        let claims = Claims::new(&bearer.caller, now, self.lifetime).until(bearer.key_expires_at);
+        let token = self.sign(&claims).await?;
+        let (id, detail) = (claims.jti.to_string(), format!("for {} seconds", token.expires_in));
+        let mut transaction = self.pool.begin().await?;
+        audit::record(&mut transaction, &bearer.caller, "token.issued", &id, &detail).await?;
+        transaction.commit().await?;
+        Ok(token)
+    }
+
+    /// The claims of a good token. Its key may since be revoked, or its session ended.
+    pub async fn verify(&self, token: &str, now: Timestamp) -> Result<Result<Claims, Denial>> {
+        let claims = match self.verified.get(token) {
             Some(known) => known,
             None => {
                 let Ok(header) = jsonwebtoken::decode_header(token) else {
@@ -58,24 +68,19 @@ impl Tokens {
                 let Some(checked) = self.check_signature(token, header.kid).await? else {
                     return Ok(Err(Denial::ForeignToken));
                 };
-                self.verified.insert(token.to_owned(), checked);
+                self.verified.insert(token.to_owned(), checked.clone());
                 checked
             }
         };
-        Ok(if now.as_second() < expiry { Ok(key_id) } else { Err(Denial::ExpiredToken) })
+        Ok(if now.as_second() < claims.exp { Ok(claims) } else { Err(Denial::ExpiredToken) })
     }
 
-    async fn check_signature(
-        &self,
-        token: &str,
-        kid: Option<String>,
-    ) -> Result<Option<(Uuid, i64)>> {
+    async fn check_signature(&self, token: &str, kid: Option<String>) -> Result<Option<Claims>> {
         let Some(id) = kid.and_then(|kid| kid.parse().ok()) else { return Ok(None) };
         let Some(key) = store::by_id(&self.pool, id).await? else { return Ok(None) };
         // A leaked key can thus sign nothing of use once it is rotated out and its tokens expire.
         let claims = key.public().verify(token);
-        let claims = claims.filter(|claims| claims.exp <= key.tokens_expire_at.as_second());
-        Ok(claims.and_then(|claims| Some((claims.client_id.parse().ok()?, claims.exp))))
+        Ok(claims.filter(|claims| claims.exp <= key.tokens_expire_at.as_second()))
     }
 
     /// The current key, then those whose tokens have not all expired.

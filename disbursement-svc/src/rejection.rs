@@ -32,6 +32,8 @@ pub enum Rejection {
     Conflict { kind: &'static str, id: String, difference: String },
     #[error("only an admin may set or change a merchant's name, iban or bic")]
     BankDetailsNeedAdmin,
+    #[error("the ingest role may send orders and refunds; an operator must book a chargeback")]
+    AdjustmentNeedsStaff,
     #[error(
         "hold_reason, hold_note or hold_locked is given, but the merchant is not on hold; send on_hold: true with it"
     )]
@@ -126,7 +128,7 @@ impl From<Rejection> for Refusal {
             UnknownImport(_) => Self::not_found("unknown_import", detail),
             MerchantExists(_) => Self::conflict("merchant_exists", detail),
             Conflict { .. } => Self::conflict("conflict", detail),
-            BankDetailsNeedAdmin => Self::forbidden("forbidden", detail),
+            BankDetailsNeedAdmin | AdjustmentNeedsStaff => Self::forbidden("forbidden", detail),
             HoldLocked => Self::forbidden("hold_locked", detail),
             ReasonWithoutHold => Self::invalid("missing_value", detail),
             CurrencyInUse(_) => Self::conflict("currency_in_use", detail),

@@ -3,6 +3,7 @@
 pub(crate) mod adjustments;
 mod cancellations;
 mod checks;
+mod discretion;
 mod filter;
 pub mod grpc;
 pub mod intake;

@@ -50,7 +50,7 @@ const GROUPS: &[Group] = &[
     ("Payouts", "Runs, disbursements, statements and reports.", payouts::operations),
     ("Bank files", "Paying accounts, payment files and returns.", bank::operations),
     ("Bank statements", "What the bank has paid, against the books.", bank_statements::operations),
-    ("Keys", "API keys and short-lived tokens.", keys::operations),
+    ("Keys", "API keys, short-lived tokens and sessions.", keys::operations),
     ("Audit", "Who changed what, and whether the books agree.", audit::operations),
     ("Original", "Two routes for older clients, with amounts as numbers.", original::operations),
     ("Health", "For load balancers and orchestrators.", health::operations),

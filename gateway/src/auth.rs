@@ -87,6 +87,19 @@ impl Authenticator {
         }
     }
 
+    /// Ends a console session. Other replicas go on taking its token for up to a second.
+    pub async fn sign_out(&self, token: &str) -> Result<(), Problem> {
+        let credential = Credential { secret: token.to_owned() };
+        let ending = grpc::call(self.auth.clone(), authentication::SIGN_OUT, credential);
+        let ended = within(DEADLINE, ending).await;
+        self.answers.invalidate(&fingerprint(token)).await;
+        match ended {
+            // It was of no use any more.
+            Err(problem) if problem.status == StatusCode::UNAUTHORIZED => Ok(()),
+            ended => ended.map(drop),
+        }
+    }
+
     async fn attempt(
         &self,
         credential: &str,
@@ -121,6 +134,7 @@ impl Authenticator {
             // The role of a service does not parse.
             role: found.role.parse().or(Err(Problem::unauthenticated("that is not a key")))?,
             subject: found.subject,
+            also_counts_as: found.also_counts_as,
             from_token: found.from_token,
             authorization,
         };

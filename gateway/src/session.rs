@@ -26,6 +26,7 @@ pub struct Identity {
     pub role: Role,
     /// An account id, a merchant's reference or a member of staff.
     pub subject: String,
+    pub also_counts_as: Vec<String>,
     pub from_token: bool,
     /// `Bearer` and the pass that proves this identity to the services.
     pub(crate) authorization: HeaderValue,

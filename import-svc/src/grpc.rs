@@ -1,13 +1,10 @@
-//! The gRPC face of the service. Operators and admins see every import.
+//! The gRPC face of the service.
 
 use std::{sync::Arc, time::Duration};
 
 use bytes::Bytes;
 use futures::{Stream, StreamExt, TryStreamExt, stream::BoxStream};
-use platform::{
-    identity::{Caller, Role},
-    page::Page,
-};
+use platform::{identity::Caller, page::Page};
 use proto::{
     common::{Chunk, Empty, RecordId},
     imports::{
@@ -23,6 +20,7 @@ use tokio_util::sync::CancellationToken;
 use tonic::{Request, Response, Status, Streaming};
 
 use crate::{
+    access::{self, STAFF, STAFF_OR_SENDER},
     collections::forecast,
     imports::{self, Uploads, original, store},
     job::Jobs,
@@ -30,7 +28,6 @@ use crate::{
     profiles,
 };
 
-const STAFF: &[Role] = &[Role::Operator];
 const MAX_WAIT: Duration = Duration::from_secs(20);
 /// How soon a waiting call learns that another replica has ended its import.
 const ASK_EVERY: Duration = Duration::from_millis(100);
@@ -48,8 +45,8 @@ pub struct Api {
 
 impl Api {
     async fn named(&self, request: &Request<RecordId>) -> Result<imports::Import, Status> {
-        Caller::of(request, STAFF)?;
-        Ok(imports::find(&self.pool, &request.get_ref().id).await?)
+        let caller = Caller::of(request, STAFF_OR_SENDER)?;
+        Ok(imports::find(&self.pool, &caller, &request.get_ref().id).await?)
     }
 
     async fn problems(
@@ -57,10 +54,10 @@ impl Api {
         request: Request<ImportPageRequest>,
         list: List,
     ) -> Answer<RowProblemList> {
-        Caller::of(&request, STAFF)?;
+        let caller = Caller::of(&request, STAFF_OR_SENDER)?;
         let ImportPageRequest { id, limit, cursor } = request.into_inner();
         let page = Page::new(limit, cursor.as_deref())?;
-        let import = imports::find(&self.pool, &id).await?;
+        let import = imports::find(&self.pool, &caller, &id).await?;
         Ok(Response::new(problems::list(&self.pool, import.sequence, list, page).await?))
     }
 }
@@ -77,7 +74,7 @@ impl Imports for Api {
     type DownloadFileStream = Download;
 
     async fn upload(&self, request: Request<Streaming<UploadRequest>>) -> Answer<Import> {
-        let caller = Caller::of(&request, STAFF)?;
+        let caller = Caller::of(&request, STAFF_OR_SENDER)?;
         Ok(Response::new(self.uploads.take(caller, request.into_inner()).await?.into()))
     }
 
@@ -99,19 +96,20 @@ impl Imports for Api {
     }
 
     async fn list_imports(&self, request: Request<ListImportsRequest>) -> Answer<ImportList> {
-        Caller::of(&request, STAFF)?;
+        let caller = Caller::of(&request, STAFF_OR_SENDER)?;
         let request = request.into_inner();
         let page = Page::new(request.limit, request.cursor.as_deref())?;
         let kind = request.kind.as_deref().map(str::parse).transpose()?;
         let status = request.status.as_deref().map(imports::Status::parse).transpose()?;
-        let mut rows = store::list(&self.pool, kind, status, request.newest_first(), &page).await?;
+        let filter = store::Filter { kind, status, sender: access::confined_to(&caller) };
+        let mut rows = store::list(&self.pool, filter, request.newest_first(), &page).await?;
         let next_cursor = page.finish(&mut rows, |import| import.sequence);
         let data = rows.into_iter().map(Import::from).collect();
         Ok(Response::new(ImportList { data, next_cursor }))
     }
 
     async fn confirm_import(&self, request: Request<RecordId>) -> Answer<Import> {
-        let caller = Caller::of(&request, STAFF)?;
+        let caller = Caller::of(&request, STAFF_OR_SENDER)?;
         let import = imports::confirm(&self.pool, &caller, &self.named(&request).await?).await?;
         self.jobs.signals.queued(import.kind.parse()?, None);
         Ok(Response::new(import.into()))
@@ -120,7 +118,7 @@ impl Imports for Api {
     async fn void_import_rows(&self, request: Request<VoidImportRequest>) -> Answer<Import> {
         let caller = Caller::admin(&request)?;
         let request = request.into_inner();
-        let import = imports::find(&self.pool, &request.id).await?;
+        let import = imports::find(&self.pool, &caller, &request.id).await?;
         let disbursement = self.jobs.disbursement.clone();
         let voided = imports::void(&self.pool, disbursement, &caller, &import, request.confirm());
         Ok(Response::new(voided.await?.into()))
@@ -140,10 +138,10 @@ impl Imports for Api {
     }
 
     async fn list_skipped(&self, request: Request<ImportPageRequest>) -> Answer<RowProblemList> {
-        Caller::of(&request, STAFF)?;
+        let caller = Caller::of(&request, STAFF_OR_SENDER)?;
         let ImportPageRequest { id, limit, cursor } = request.into_inner();
         let page = Page::new(limit, cursor.as_deref())?;
-        let import = imports::find(&self.pool, &id).await?;
+        let import = imports::find(&self.pool, &caller, &id).await?;
         Ok(Response::new(skipped::list(&self.pool, import.sequence, page).await?))
     }
 
@@ -153,7 +151,10 @@ impl Imports for Api {
     }
 
     async fn download_file(&self, request: Request<RecordId>) -> Answer<Download> {
-        download(original::chunks(self.pool.clone(), self.named(&request).await?.file_id()))
+        let caller = Caller::of(&request, STAFF_OR_SENDER)?;
+        let import = self.named(&request).await?;
+        access::check_download(&caller, &import)?;
+        download(original::chunks(self.pool.clone(), import.file_id()))
     }
 }
 

@@ -20,7 +20,7 @@ pub use store::{Import, Status};
 pub use upload::Uploads;
 use uuid::Uuid;
 
-use crate::kind::Kind;
+use crate::{access, kind::Kind};
 
 #[derive(Debug, thiserror::Error)]
 pub enum Refused {
@@ -50,9 +50,11 @@ impl From<Refused> for Error {
     }
 }
 
-pub async fn find(pool: &PgPool, id: &str) -> Result<Import> {
+/// The import, where the caller may know of it.
+pub async fn find(pool: &PgPool, caller: &Caller, id: &str) -> Result<Import> {
     let id = id.parse().or(Err(Refused::Unknown))?;
-    Ok(store::find(pool, id).await?.ok_or(Refused::Unknown)?)
+    let found = store::find(pool, id).await?;
+    Ok(found.filter(|import| access::is_visible(caller, import)).ok_or(Refused::Unknown)?)
 }
 
 fn completed(import: &Import) -> Result<(), Refused> {
@@ -68,9 +70,10 @@ pub async fn confirm(pool: &PgPool, caller: &Caller, dry_run: &Import) -> Result
         return Err(Refused::NotDryRun.into());
     }
     completed(dry_run)?;
-    // Bank details that the dry run showed as rejected must not get in because an admin confirms.
-    let role =
-        if dry_run.actor_role == Role::Admin.as_str() { caller.role } else { Role::Operator };
+    // What the dry run showed as rejected for its sender's role, such as bank details or
+    // chargebacks, must not get in because someone with more rights confirms.
+    let sender: Role = dry_run.actor_role.parse()?;
+    let role = if sender == Role::Admin { caller.role } else { sender };
     let new = store::New {
         id: Uuid::now_v7(),
         options: &ImportOptions { dry_run: Some(false), ..dry_run.options.clone() },
@@ -112,5 +115,5 @@ pub async fn void(
         audit::record(&mut transaction, caller, "import.voided", &id, &detail).await?;
     }
     transaction.commit().await?;
-    find(pool, &id).await
+    find(pool, caller, &id).await
 }

@@ -2,6 +2,7 @@
 //! `file`, `cell`) and turns it into rows (`walk`, `row`, `kind`). Collections stay here; the other
 //! kinds go to disbursement-svc.
 
+mod access;
 pub mod cell;
 mod collections;
 pub mod file;

@@ -69,9 +69,14 @@ impl DataDir {
 
     /// The secret kept in the file `name`, which is generated the first time.
     pub fn secret(&self, name: &str) -> io::Result<Secret> {
+        self.secret_from(name, Secret::generate)
+    }
+
+    /// As `secret`, for one of a certain form.
+    pub fn secret_from(&self, name: &str, generate: fn() -> Secret) -> io::Result<Secret> {
         match fs::read_to_string(self.path.join(name)) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => {
-                let secret = Secret::generate();
+                let secret = generate();
                 self.write(name, secret.expose())?;
                 Ok(secret)
             }

@@ -9,7 +9,7 @@ use std::{
 use anyhow::Context;
 use futures::future::join_all;
 use platform::{
-    identity::{AUTH_SVC, DISBURSEMENT_SVC, IMPORT_SVC, PAYMENT_SVC},
+    identity::{AUTH_SVC, DISBURSEMENT_SVC, IMPORT_SVC, PAYMENT_SVC, PrivatePassKey},
     process::DRAIN_TIMEOUT,
     secret::Secret,
 };
@@ -50,10 +50,13 @@ impl Supervisor {
         }
         let admin_key = self.folder.secret(ADMIN_KEY)?;
         let service_secret = self.folder.secret("secrets/service")?;
+        let pass_key = self.folder.secret_from("secrets/pass", PrivatePassKey::generate)?;
+        let public_pass_key = PrivatePassKey::parse(&pass_key)?.public().to_setting();
 
         let mut settings = vec![
             ("REMIT_DEMO".to_owned(), args.demo.to_string()),
             ("REMIT_NO_SCHEDULE".to_owned(), args.no_schedule.to_string()),
+            ("REMIT_PASS_PUBLIC_KEY".to_owned(), public_pass_key),
         ];
         settings.extend(args.endpoints.clone().map(|file| ("REMIT_ENDPOINTS".to_owned(), file)));
         for (program, given_url) in [
@@ -73,6 +76,10 @@ impl Supervisor {
                 replica.use_database(&url, &service_secret);
                 if program == AUTH_SVC {
                     replica.set("REMIT_ADMIN_KEY", admin_key.expose());
+                    replica.set("REMIT_PASS_PRIVATE_KEY", pass_key.expose());
+                    if let Ok(secret) = env::var("REMIT_OIDC_CLIENT_SECRET") {
+                        replica.set("REMIT_OIDC_CLIENT_SECRET", &secret);
+                    }
                 }
                 addresses.push(replica.address.to_string());
                 self.replicas.push(replica);

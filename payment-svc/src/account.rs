@@ -41,7 +41,15 @@ impl AccountId {
         Ok(input::id(field, text, MAX_USER_ID_CHARS)?.to_owned().into())
     }
 
-    /// A user's account that the caller may send from and read.
+    /// A user's account that the caller may read.
+    pub fn read_by(caller: &Caller, field: &str, text: &str) -> Result<Self, Refusal> {
+        if caller.role.reads_everything() {
+            return Self::user(field, text);
+        }
+        Self::owned_by(caller, field, text)
+    }
+
+    /// A user's account that the caller may send from.
     pub fn owned_by(caller: &Caller, field: &str, text: &str) -> Result<Self, Refusal> {
         if !is_reserved(text) {
             input::id(field, text, MAX_USER_ID_CHARS)?;
@@ -129,6 +137,11 @@ pub fn is_reserved(id: &str) -> bool {
 pub fn check_owner(caller: &Caller, id: &str) -> Result<(), Rejection> {
     let allowed = caller.role == Role::Admin || (caller.subject == id && !is_reserved(id));
     allowed.then_some(()).ok_or(Rejection::NotOwnAccount)
+}
+
+/// As `check_owner`, for reading, which a viewer may too.
+pub fn check_reader(caller: &Caller, id: &str) -> Result<(), Rejection> {
+    if caller.role.reads_everything() { Ok(()) } else { check_owner(caller, id) }
 }
 
 #[derive(Debug, sqlx::FromRow)]

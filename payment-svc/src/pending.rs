@@ -91,12 +91,12 @@ pub fn lifetime(pending: bool, expires_in: Option<u32>) -> Result<Option<i32>, R
     }
 }
 
-/// For its sender, its recipient or an admin.
+/// For its sender, its recipient, an admin or a viewer.
 pub async fn get(pool: &PgPool, caller: &Caller, id: &str) -> Result<PendingTransfer> {
     let found = store::find(pool, id).await?;
     let pending = found.ok_or_else(|| Rejection::UnknownPendingTransfer(id.to_owned()))?;
     let movement = &pending.transaction.movement;
-    account::check_owner(caller, movement.sender.as_str())
+    account::check_reader(caller, movement.sender.as_str())
         .or_else(|_| account::check_owner(caller, movement.recipient.as_str()))?;
     Ok(pending)
 }

@@ -1,94 +1,69 @@
-//! Who is calling, and the pass that proves it between services.
-//!
-//! A pass is a short-lived HS256 JWT under the secret that the four services share. The gateway
-//! does not have that secret: it can only forward a pass that auth-svc gave it.
+//! Who is calling, what they may do, and the pass that proves it between services.
 
 mod algorithms;
+mod pass;
+mod pass_key;
+mod person;
+mod role;
 
-use std::{fmt, str::FromStr, sync::Arc};
+use std::sync::Arc;
 
 pub use algorithms::ALGORITHMS;
 use jiff::Timestamp;
-use jsonwebtoken::{Algorithm, DecodingKey, EncodingKey, Header, Validation};
+pub use pass::Passes;
+pub use pass_key::{PrivatePassKey, PublicPassKey};
+pub use person::Person;
+pub use role::Role;
 use serde::{Deserialize, Serialize};
 
-use crate::{Error, Result, error::Refusal, secret::Secret};
+use crate::error::Refusal;
 
 pub const AUTH_SVC: &str = "auth-svc";
 pub const PAYMENT_SVC: &str = "payment-svc";
 pub const DISBURSEMENT_SVC: &str = "disbursement-svc";
 pub const IMPORT_SVC: &str = "import-svc";
 
-const AUDIENCE: &str = "remit-services";
-/// Long enough to ride out clocks that differ between hosts.
-const PASS_SECONDS: i64 = 60;
-/// A pass is used again for this long, so that its verifier finds it in the cache.
-const REUSE_SECONDS: i64 = 20;
-const MIN_SECRET_LENGTH: usize = 32;
-const MAX_REMEMBERED_PASSES: u64 = 10_000;
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Role {
-    Admin,
-    Operator,
-    User,
-    Merchant,
-    /// Background work between services. No key has this role.
-    Service,
-}
-
-impl Role {
-    /// The roles that a key can have.
-    pub const OF_KEYS: [Self; 4] = [Self::Admin, Self::Operator, Self::User, Self::Merchant];
-
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Self::Admin => "admin",
-            Self::Operator => "operator",
-            Self::User => "user",
-            Self::Merchant => "merchant",
-            Self::Service => "service",
-        }
-    }
-}
-
-/// Takes the roles of keys only.
-impl FromStr for Role {
-    type Err = Refusal;
-
-    fn from_str(text: &str) -> Result<Self, Refusal> {
-        Self::OF_KEYS.into_iter().find(|role| role.as_str() == text).ok_or_else(|| {
-            Refusal::invalid("invalid_role", "role must be admin, operator, user or merchant")
-        })
-    }
-}
-
-impl fmt::Display for Role {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.as_str())
-    }
-}
-
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Caller {
+    /// The key's id. For someone who signed in through the provider, that of the session.
     pub key_id: String,
     pub role: Role,
     /// An account id, a merchant's reference, a member of staff or a service's name.
     pub subject: String,
+    /// The names beside `subject` that this caller counts as. See `Person`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub also: Vec<String>,
 }
 
+/// The server puts this on a request whose call changes nothing: see `proto::rpc::only_reads`.
+#[derive(Clone, Copy)]
+pub struct OnlyReads;
+
 impl Caller {
+    pub fn new(key_id: impl Into<String>, role: Role, subject: impl Into<String>) -> Self {
+        Self { key_id: key_id.into(), role, subject: subject.into(), also: Vec::new() }
+    }
+
     pub fn service(name: &str) -> Self {
-        Self { key_id: String::new(), role: Role::Service, subject: name.to_owned() }
+        Self::new("", Role::Service, name)
     }
 
-    /// The caller that the server verified, if its role is admin or one of `roles`.
+    /// Who this is, where a rule asks for two people.
+    pub fn person(&self) -> Person {
+        Person::from_names(self.also.iter().chain([&self.subject]).cloned().collect())
+    }
+
+    /// The caller that the server verified, if its role is admin or one of `roles`. A viewer
+    /// passes too if the call only reads.
     pub fn of<T>(request: &tonic::Request<T>, roles: &[Role]) -> Result<Arc<Self>, Refusal> {
-        Self::verified(request)?.in_role(roles)
+        let caller = Self::verified(request)?;
+        if caller.role == Role::Viewer && request.extensions().get::<OnlyReads>().is_some() {
+            return Ok(caller);
+        }
+        caller.in_role(roles)
     }
 
-    /// The caller that the server verified, if it is an admin.
+    /// The caller that the server verified, if it is an admin, or a viewer who only reads.
     pub fn admin<T>(request: &tonic::Request<T>) -> Result<Arc<Self>, Refusal> {
         Self::of(request, &[])
     }
@@ -121,69 +96,4 @@ impl Caller {
 
 pub(crate) fn no_identity() -> Refusal {
     Refusal::unauthenticated("unauthenticated", "the call has no valid caller or service identity")
-}
-
-#[derive(Serialize, Deserialize)]
-struct Claims {
-    aud: String,
-    exp: i64,
-    #[serde(flatten)]
-    caller: Caller,
-}
-
-/// Makes and checks passes.
-#[derive(Clone)]
-pub struct Passes(Arc<Keys>);
-
-struct Keys {
-    encoding: EncodingKey,
-    decoding: DecodingKey,
-    validation: Validation,
-    verified: moka::sync::Cache<String, (Arc<Caller>, i64)>,
-}
-
-impl Passes {
-    /// Also sets jsonwebtoken up for the whole process.
-    pub fn new(secret: &Secret) -> Result<Self> {
-        // It fails only where they are installed already.
-        let _ = ALGORITHMS.install_default();
-        let secret = secret.expose().as_bytes();
-        if secret.len() < MIN_SECRET_LENGTH {
-            let needs =
-                format!("REMIT_SERVICE_SECRET needs {MIN_SECRET_LENGTH} characters or more");
-            return Err(Error::internal(needs));
-        }
-        let mut validation = Validation::new(Algorithm::HS256);
-        validation.set_audience(&[AUDIENCE]);
-        validation.set_required_spec_claims(&["aud", "exp"]);
-        // `verify` checks expiry itself, since it must for remembered passes too.
-        validation.validate_exp = false;
-        Ok(Self(Arc::new(Keys {
-            encoding: EncodingKey::from_secret(secret).map_err(Error::internal)?,
-            decoding: DecodingKey::from_secret(secret).map_err(Error::internal)?,
-            validation,
-            verified: moka::sync::Cache::builder()
-                .max_capacity(MAX_REMEMBERED_PASSES)
-                .eviction_policy(moka::policy::EvictionPolicy::lru())
-                .build(),
-        })))
-    }
-
-    pub fn issue(&self, caller: Caller, now: Timestamp) -> Result<String> {
-        let exp = now.as_second() / REUSE_SECONDS * REUSE_SECONDS + PASS_SECONDS;
-        let claims = Claims { aud: AUDIENCE.to_owned(), exp, caller };
-        jsonwebtoken::encode(&Header::new(Algorithm::HS256), &claims, &self.0.encoding)
-            .map_err(Error::internal)
-    }
-
-    pub fn verify(&self, pass: &str, now: Timestamp) -> Option<Arc<Caller>> {
-        let Keys { decoding, validation, verified, .. } = &*self.0;
-        let (caller, expires) = verified.get(pass).or_else(|| {
-            let claims: Claims = jsonwebtoken::decode(pass, decoding, validation).ok()?.claims;
-            let entry = (Arc::new(claims.caller), claims.exp);
-            verified.insert(pass.to_owned(), entry.clone());
-            Some(entry)
-        })?;
-        (now.as_second() < expires).then_some(caller)
-    }
 }

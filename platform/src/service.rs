@@ -21,7 +21,7 @@ use crate::{
     audit, db,
     grpc::{self, Upstream},
     health,
-    identity::{Caller, Passes},
+    identity::{Caller, Passes, PublicPassKey},
     process::{DRAIN_TIMEOUT, ProcessSettings},
     secret::Secret,
 };
@@ -43,8 +43,19 @@ pub struct ServiceSettings {
     /// Signs identities between the four services, which share it. 32 characters or more
     #[arg(long, env = "REMIT_SERVICE_SECRET", hide_env_values = true)]
     pub service_secret: Secret,
+    /// The public half of auth-svc's REMIT_PASS_PRIVATE_KEY. With it, only auth-svc can vouch for
+    /// a person
+    #[arg(long, env = "REMIT_PASS_PUBLIC_KEY")]
+    pub pass_public_key: Option<String>,
     #[command(flatten)]
     pub process: ProcessSettings,
+}
+
+impl ServiceSettings {
+    pub fn public_pass_key(&self) -> crate::Result<Option<PublicPassKey>> {
+        let setting = self.pass_public_key.as_deref().filter(|key| !key.is_empty());
+        setting.map(PublicPassKey::parse).transpose()
+    }
 }
 
 pub struct Service {
@@ -65,7 +76,10 @@ impl Service {
         stopping: CancellationToken,
     ) -> BoxFuture<'a, anyhow::Result<Self>> {
         Box::pin(async move {
-            let passes = Passes::new(&settings.service_secret)?;
+            let passes = match settings.public_pass_key()? {
+                Some(key) => Passes::with_public_key(&settings.service_secret, &key)?,
+                None => Passes::new(&settings.service_secret)?,
+            };
             let url = settings.database_url.expose();
             let migrated = stopping.run_until_cancelled(db::migrate(url, migrations)).await;
             migrated.context("stopped while waiting for the database")??;

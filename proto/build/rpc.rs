@@ -2,7 +2,10 @@
 
 use prost_reflect::{DescriptorPool, MessageDescriptor, MethodDescriptor};
 
-use crate::schema::{rust_type, table_name};
+use crate::{
+    options,
+    schema::{rust_type, table_name},
+};
 
 /// `public` holds the messages that have a JSON form.
 pub fn constants(pool: &DescriptorPool, public: &[MessageDescriptor]) -> String {
@@ -14,7 +17,30 @@ pub fn constants(pool: &DescriptorPool, public: &[MessageDescriptor]) -> String 
         }
         source += "}\n";
     }
-    source
+    source + &only_reads(pool)
+}
+
+fn only_reads(pool: &DescriptorPool) -> String {
+    let mut paths = Vec::new();
+    for service in pool.services() {
+        let reads = service.methods().filter(is_read);
+        paths.extend(reads.map(|method| format!("{:?}", path(&method))));
+    }
+    format!(
+        "/// Whether the call at this path changes nothing. See `reads` in remit/options.proto.\n\
+         pub fn only_reads(path: &str) -> bool {{ matches!(path, {}) }}\n",
+        paths.join(" | ")
+    )
+}
+
+fn is_read(method: &MethodDescriptor) -> bool {
+    let declared = options::get(&method.options(), "reads").and_then(|value| value.as_bool());
+    let words = snake_case(method.name());
+    declared.unwrap_or(words.starts_with("get_") || words.starts_with("list_"))
+}
+
+fn path(method: &MethodDescriptor) -> String {
+    format!("/{}/{}", method.parent_service().full_name(), method.name())
 }
 
 fn constant(method: &MethodDescriptor, public: &[MessageDescriptor]) -> String {
@@ -26,7 +52,7 @@ fn constant(method: &MethodDescriptor, public: &[MessageDescriptor]) -> String {
         }
     };
     let name = snake_case(method.name()).to_uppercase();
-    let path = format!("/{}/{}", method.parent_service().full_name(), method.name());
+    let path = path(method);
     let (input, output) = (table(method.input()), table(method.output()));
     let input_type = side(&method.input(), method.is_client_streaming());
     let output_type = side(&method.output(), method.is_server_streaming());

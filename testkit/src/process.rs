@@ -1,9 +1,9 @@
-use std::{fs, process::Command, time::Duration};
+use std::{fs, process::Command, sync::LazyLock, time::Duration};
 
 use local::{Child, free_address};
 use platform::{
     grpc::Upstream,
-    identity::{Caller, Passes, Role},
+    identity::{Caller, Passes, PrivatePassKey, Role},
 };
 use tempfile::NamedTempFile;
 
@@ -11,8 +11,20 @@ use crate::{Database, eventually};
 
 pub const SERVICE_SECRET: &str = "a secret that only the tests' services share";
 
+/// The tests' REMIT_PASS_PRIVATE_KEY: the key whose 32 bytes are zero.
+pub(crate) const PASS_KEY: &str =
+    "MC4CAQAwBQYDK2VwBCIEIAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAA";
+
+fn pass_key() -> PrivatePassKey {
+    PrivatePassKey::parse(&PASS_KEY.to_owned().into()).unwrap()
+}
+
+/// Signs passes as auth-svc does.
 pub fn passes() -> Passes {
-    Passes::new(&SERVICE_SECRET.to_owned().into()).unwrap()
+    static PASSES: LazyLock<Passes> = LazyLock::new(|| {
+        Passes::with_private_key(&SERVICE_SECRET.to_owned().into(), &pass_key()).unwrap()
+    });
+    PASSES.clone()
 }
 
 /// One replica of a gRPC service. Its warnings are printed if the test fails.
@@ -36,6 +48,8 @@ impl ServiceProcess {
             .env("REMIT_LISTEN", &address)
             .env("REMIT_DATABASE_URL", &database.url)
             .env("REMIT_SERVICE_SECRET", SERVICE_SECRET)
+            .env("REMIT_PASS_PRIVATE_KEY", PASS_KEY)
+            .env("REMIT_PASS_PUBLIC_KEY", pass_key().public().to_setting())
             .envs(env.iter().copied())
             .stdout(output())
             .stderr(output());
@@ -53,8 +67,8 @@ impl ServiceProcess {
 
     /// A channel for a caller. With `Role::Service`, the subject is the service's name.
     pub fn as_caller(&self, role: Role, subject: &str) -> Upstream {
-        let key_id = if role == Role::Service { "" } else { "test-key" }.to_owned();
-        self.upstream.calling_as(Caller { key_id, role, subject: subject.to_owned() }, passes())
+        let key_id = if role == Role::Service { "" } else { "test-key" };
+        self.upstream.calling_as(Caller::new(key_id, role, subject), passes())
     }
 
     pub fn log(&self) -> String {

@@ -16,7 +16,7 @@ use sqlx::PgPool;
 use tempfile::TempDir;
 use tokio::sync::{Semaphore, SemaphorePermit};
 
-use crate::{Client, SERVICE_SECRET, eventually, passes};
+use crate::{Client, SERVICE_SECRET, eventually, passes, process::PASS_KEY};
 
 pub const ADMIN_KEY: &str = "an-admin-key-that-only-tests-use";
 
@@ -45,6 +45,7 @@ impl Stack {
         // A known secret, so that signing keys in data from elsewhere can be used.
         fs::create_dir_all(home.path().join("data/secrets")).unwrap();
         fs::write(home.path().join("data/secrets/service"), SERVICE_SECRET).unwrap();
+        fs::write(home.path().join("data/secrets/pass"), PASS_KEY).unwrap();
         let mut command = isolated(program, &home);
         command
             .args(["up", "--port", &free_address().unwrap().port().to_string(), "--data-dir"])

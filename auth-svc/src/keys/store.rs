@@ -3,22 +3,24 @@ use platform::{Result, db::Sql, page::Page};
 use sqlx::{PgConnection, PgExecutor, PgPool, PgTransaction};
 use uuid::Uuid;
 
-use super::{Holder, KeyHash, Origin};
+use super::{KeyHash, NewKey, Origin};
 
-#[derive(sqlx::FromRow)]
+#[derive(Clone, sqlx::FromRow)]
 pub struct Key {
     pub id: Uuid,
     pub sequence: i64,
     pub role: String,
     pub subject: String,
     pub created_at: Sql<Timestamp>,
+    pub expires_at: Option<Sql<Timestamp>>,
+    pub also_counts_as: Vec<String>,
     pub(super) origin: Origin,
     pub(super) revoked_at: Option<Sql<Timestamp>>,
     pub(super) retired_at: Option<Sql<Timestamp>>,
 }
 
 impl Key {
-    /// When it stopped working, if it has.
+    /// When it was revoked or retired, if it was.
     pub fn ended_at(&self) -> Option<Sql<Timestamp>> {
         self.revoked_at.or(self.retired_at)
     }
@@ -34,7 +36,8 @@ pub async fn begin(pool: &PgPool) -> Result<PgTransaction<'static>> {
 
 pub(super) async fn by_hash(db: impl PgExecutor<'_>, hash: &KeyHash) -> Result<Option<Key>> {
     let query = sqlx::query_as(
-        "select id, sequence, role, subject, created_at, origin, revoked_at, retired_at
+        "select id, sequence, role, subject, created_at, origin, revoked_at, retired_at,
+                expires_at, also_counts_as
          from api_keys where hash = $1",
     );
     Ok(query.bind(hash.0).fetch_optional(db).await?)
@@ -42,7 +45,8 @@ pub(super) async fn by_hash(db: impl PgExecutor<'_>, hash: &KeyHash) -> Result<O
 
 pub async fn by_id(db: impl PgExecutor<'_>, id: Uuid) -> Result<Option<Key>> {
     let query = sqlx::query_as(
-        "select id, sequence, role, subject, created_at, origin, revoked_at, retired_at
+        "select id, sequence, role, subject, created_at, origin, revoked_at, retired_at,
+                expires_at, also_counts_as
          from api_keys where id = $1",
     );
     Ok(query.bind(id).fetch_optional(db).await?)
@@ -50,7 +54,8 @@ pub async fn by_id(db: impl PgExecutor<'_>, id: Uuid) -> Result<Option<Key>> {
 
 pub async fn list(pool: &PgPool, page: &Page<i64>, with_demo: bool) -> Result<Vec<Key>> {
     let query = sqlx::query_as(
-        "select id, sequence, role, subject, created_at, origin, revoked_at, retired_at
+        "select id, sequence, role, subject, created_at, origin, revoked_at, retired_at,
+                expires_at, also_counts_as
          from api_keys where sequence > $1 and (origin <> 'demo' or $2)
          order by sequence limit $3",
     );
@@ -65,7 +70,9 @@ pub async fn list(pool: &PgPool, page: &Page<i64>, with_demo: bool) -> Result<Ve
 pub async fn has_admin(db: &mut PgConnection) -> Result<bool> {
     let query = sqlx::query_scalar(
         "select exists (
-             select from api_keys where role = 'admin' and revoked_at is null and retired_at is null
+             select from api_keys
+             where role = 'admin' and revoked_at is null and retired_at is null
+               and coalesce(expires_at, 'infinity') > now()
          )",
     );
     Ok(query.fetch_one(db).await?)
@@ -74,18 +81,23 @@ pub async fn has_admin(db: &mut PgConnection) -> Result<bool> {
 pub(super) async fn insert(
     db: &mut PgConnection,
     hash: &KeyHash,
-    holder: &Holder<'_>,
+    new: &NewKey<'_>,
     origin: Origin,
+    also_counts_as: &[String],
 ) -> Result<Key> {
     Ok(sqlx::query_as(
-        "insert into api_keys (id, hash, role, subject, origin) values ($1, $2, $3, $4, $5)
-         returning id, sequence, role, subject, created_at, origin, revoked_at, retired_at",
+        "insert into api_keys (id, hash, role, subject, origin, expires_at, also_counts_as)
+         values ($1, $2, $3, $4, $5, $6, $7)
+         returning id, sequence, role, subject, created_at, origin, revoked_at, retired_at,
+                expires_at, also_counts_as",
     )
     .bind(Uuid::new_v4())
     .bind(hash.0)
-    .bind(holder.role.as_str())
-    .bind(holder.subject)
+    .bind(new.role.as_str())
+    .bind(new.subject)
     .bind(origin)
+    .bind(new.expires_at.map(Sql))
+    .bind(also_counts_as)
     .fetch_one(db)
     .await?)
 }
@@ -108,7 +120,8 @@ pub(super) async fn retire_settings_other_than(
     let query = sqlx::query_as(
         "update api_keys set retired_at = clock_timestamp()
          where origin = 'setting' and hash <> $1 and revoked_at is null and retired_at is null
-         returning id, sequence, role, subject, created_at, origin, revoked_at, retired_at",
+         returning id, sequence, role, subject, created_at, origin, revoked_at, retired_at,
+                expires_at, also_counts_as",
     );
     Ok(query.bind(kept.0).fetch_all(db).await?)
 }

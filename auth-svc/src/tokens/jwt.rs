@@ -27,7 +27,7 @@ pub struct Claims {
     pub aud: String,
     pub sub: String,
     pub role: Role,
-    /// The id of the API key that the token was made from.
+    /// The id of the API key that the token was made from. After single sign-on, the `jti` again.
     pub client_id: String,
     pub iat: i64,
     pub exp: i64,
@@ -35,17 +35,27 @@ pub struct Claims {
 }
 
 impl Claims {
-    pub fn new(caller: Caller, now: Timestamp, lifetime: SignedDuration) -> Self {
+    pub fn new(caller: &Caller, now: Timestamp, lifetime: SignedDuration) -> Self {
         Self {
             iss: ISSUER.to_owned(),
             aud: AUDIENCE.to_owned(),
-            sub: caller.subject,
+            sub: caller.subject.clone(),
             role: caller.role,
-            client_id: caller.key_id,
+            client_id: caller.key_id.clone(),
             iat: now.as_second(),
             exp: now.as_second() + lifetime.as_secs(),
             jti: Uuid::new_v4(),
         }
+    }
+
+    /// These claims, ending no later than `limit`.
+    pub fn until(self, limit: Option<Timestamp>) -> Self {
+        Self { exp: limit.map_or(self.exp, |limit| self.exp.min(limit.as_second())), ..self }
+    }
+
+    /// None after single sign-on.
+    pub fn key_id(&self) -> Option<Uuid> {
+        self.client_id.parse().ok().filter(|id| *id != self.jti)
     }
 }
 

@@ -32,6 +32,7 @@ async fn a_key_gives_a_pass_until_it_is_revoked_on_any_replica() {
         "auth-svc api_key.created",
         "auth-svc signing_key.created",
         "treasury api_key.created",
+        "corner_shop token.issued",
         "treasury api_key.revoked",
     ];
     assert_eq!(two.audit_log().await, log);
@@ -61,7 +62,7 @@ async fn bad_requests_are_refused_by_name() {
 async fn only_an_admin_manages_keys() {
     let database = Database::new().await;
     let auth = Auth::start(&database, &[]).await;
-    let others = [Role::Operator, Role::User, Role::Merchant, Role::Service]
+    let others = [Role::Operator, Role::Ingest, Role::User, Role::Merchant, Role::Service]
         .map(|role| (auth.0.as_caller(role, "x"), Code::PermissionDenied));
     for (channel, kind) in others.into_iter().chain([(auth.0.anonymous(), Code::Unauthenticated)]) {
         let mut keys = KeysClient::new(channel);

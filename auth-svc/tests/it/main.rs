@@ -1,6 +1,8 @@
 #![allow(clippy::unwrap_used)]
 
 mod keys;
+mod persons;
+mod sessions;
 mod tokens;
 
 use platform::{grpc::Upstream, identity::Role};
@@ -52,7 +54,17 @@ impl Auth {
     }
 
     async fn create(&self, role: &str, subject: &str) -> Result<ApiKey, Status> {
-        let request = CreateKeyRequest { role: role.to_owned(), subject: subject.to_owned() };
+        self.create_until(role, subject, None).await
+    }
+
+    async fn create_until(
+        &self,
+        role: &str,
+        subject: &str,
+        expires_at: Option<&str>,
+    ) -> Result<ApiKey, Status> {
+        let (role, subject) = (role.to_owned(), subject.to_owned());
+        let request = CreateKeyRequest { role, subject, expires_at: expires_at.map(Into::into) };
         self.admin().create_key(request).await.map(Response::into_inner)
     }
 

@@ -1,18 +1,21 @@
 use proto::{
-    auth::{ApiKey, Jwk},
+    auth::{self, ApiKey, CreateKeyRequest, Jwk},
     common::{AuditEntry, Check},
     disbursement::Verification,
 };
-use reqwest::Method;
+use reqwest::{Method, StatusCode};
 use serde_json::json;
 
 use crate::{
-    api::{Request, get, post},
+    api::{Problem, Request, get, post},
     output::{View, counted, note, progress},
     session::{CommandResult, Outcome, Paging, Session},
 };
 
-const KEYS: View = View::of::<ApiKey>("id role subject created_at revoked_at", "No keys.");
+const KEYS: View =
+    View::of::<ApiKey>("id role subject created_at expires_at revoked_at", "No keys.");
+const SESSIONS: View =
+    View::of::<auth::Session>("id subject role created_at expires_at", "Nobody is signed in.");
 const SIGNING_KEYS: View = View::of::<Jwk>("kid alg crv x", "No signing keys.");
 const AUDIT_LOG: View =
     View::of::<AuditEntry>("at actor action subject detail", "Nothing has been changed.");
@@ -24,6 +27,11 @@ pub enum Command {
     Keys {
         #[command(subcommand)]
         action: Option<KeyAction>,
+    },
+    /// Lists who is signed in to the console, and signs them out
+    Sessions {
+        #[command(subcommand)]
+        action: Option<SessionAction>,
     },
     /// Shows the role and subject of the key in use
     Whoami,
@@ -42,10 +50,13 @@ pub enum KeyAction {
     /// Makes a key and shows it, this once
     Create {
         /// What the key may do
-        #[arg(value_parser = ["admin", "operator", "user", "merchant"])]
+        #[arg(value_parser = ["admin", "operator", "viewer", "ingest", "user", "merchant"])]
         role: String,
         /// A user's account id, a merchant's reference, or a name for a member of staff
         subject: String,
+        /// The last day on which it works, or a time such as 2030-01-31T17:00:00Z
+        #[arg(long, value_name = "WHEN")]
+        expires_at: Option<String>,
     },
     /// Stops a key, and the tokens made from it, from working
     Revoke {
@@ -56,11 +67,25 @@ pub enum KeyAction {
     RotateSigningKey,
 }
 
+#[derive(Debug, clap::Subcommand)]
+pub enum SessionAction {
+    /// Lists the sessions that still work (the default)
+    List(Paging),
+    /// Signs someone out
+    End {
+        /// The session's id
+        id: String,
+    },
+}
+
 impl Command {
     pub async fn run(self, session: &mut Session) -> CommandResult {
         match self {
             Self::Keys { action } => {
                 action.unwrap_or(KeyAction::List(Paging::default())).run(session).await
+            }
+            Self::Sessions { action } => {
+                action.unwrap_or(SessionAction::List(Paging::default())).run(session).await
             }
             Self::Whoami => session.show(get(&["me"])).await,
             Self::Audit(paging) => session.list(get(&["audit", "log"]), &AUDIT_LOG, paging).await,
@@ -74,10 +99,13 @@ impl KeyAction {
     async fn run(self, session: &mut Session) -> CommandResult {
         match self {
             Self::List(paging) => return session.list(get(&["api-keys"]), &KEYS, paging).await,
-            Self::Create { role, subject } => {
-                let key = json!({"role": role, "subject": subject});
-                session.show(post(&["api-keys"]).with(key)).await?;
+            Self::Create { role, subject, expires_at } => {
+                let key = CreateKeyRequest { role, subject, expires_at };
+                session.show(post(&["api-keys"]).with(&key)).await?;
                 session.out.hint("Keep the key now: it cannot be shown again.");
+                if key.role == "merchant" {
+                    warn_if_unknown(session, &key.subject).await;
+                }
             }
             Self::Revoke { id } => {
                 session.api.send(Request::new(Method::DELETE, &["api-keys", &id])).await?;
@@ -89,6 +117,27 @@ impl KeyAction {
             }
         }
         Ok(Outcome::Success)
+    }
+}
+
+/// Such a key is made all the same, since its merchant may be imported later.
+async fn warn_if_unknown(session: &Session, merchant: &str) {
+    let found = session.api.send(get(&["merchants", merchant])).await;
+    if found.is_err_and(|error| Problem::status_of(&error) == Some(StatusCode::NOT_FOUND)) {
+        note(format!("warning: there is no merchant {merchant:?}, so this key sees nothing yet"));
+    }
+}
+
+impl SessionAction {
+    async fn run(self, session: &mut Session) -> CommandResult {
+        match self {
+            Self::List(paging) => session.list(get(&["sessions"]), &SESSIONS, paging).await,
+            Self::End { id } => {
+                session.api.send(Request::new(Method::DELETE, &["sessions", &id])).await?;
+                session.out.answer(&json!({"id": id, "ended": true}), None)?;
+                Ok(Outcome::Success)
+            }
+        }
     }
 }
 

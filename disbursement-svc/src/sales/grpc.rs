@@ -13,9 +13,9 @@ use serde::{Serialize, de::DeserializeOwned};
 use sqlx::PgPool;
 use tonic::{Request, Response};
 
-use super::{adjustments, cancellations, filter::Filter, orders, refunds, reversals};
+use super::{adjustments, cancellations, discretion, filter::Filter, orders, refunds, reversals};
 use crate::{
-    access::{Reply, STAFF, STAFF_OR_OWNER},
+    access::{Reply, STAFF, STAFF_OR_INGEST, STAFF_OR_OWNER},
     spellings::{self, Record},
 };
 
@@ -42,9 +42,10 @@ impl OrdersService {
 #[tonic::async_trait]
 impl Orders for OrdersService {
     async fn create_order(&self, mut request: Request<CreateOrderRequest>) -> Reply<OrderReceipt> {
-        Caller::of(&request, STAFF)?;
+        let caller = Caller::of(&request, STAFF_OR_INGEST)?;
         self.respell(Record::Order, &mut request.get_mut().id).await?;
-        Ok(Response::new(orders::create(&self.pool, request.into_inner(), today()).await?))
+        let answer = orders::create(&self.pool, request.into_inner(), today()).await;
+        Ok(Response::new(discretion::order(&caller, answer)?))
     }
 
     async fn get_order(&self, mut request: Request<RecordId>) -> Reply<Order> {
@@ -70,11 +71,11 @@ impl Orders for OrdersService {
         &self,
         mut request: Request<CreateRefundRequest>,
     ) -> Reply<RefundReceipt> {
-        let caller = Caller::of(&request, STAFF)?;
+        let caller = Caller::of(&request, STAFF_OR_INGEST)?;
         self.respell(Record::Refund, &mut request.get_mut().id).await?;
         self.respell(Record::Order, &mut request.get_mut().order_id).await?;
-        let receipt = refunds::create(&self.pool, &caller, request.into_inner(), today()).await?;
-        Ok(Response::new(receipt))
+        let answer = refunds::create(&self.pool, &caller, request.into_inner(), today()).await;
+        Ok(Response::new(discretion::refund(&caller, answer)?))
     }
 
     async fn get_refund(&self, mut request: Request<RecordId>) -> Reply<Refund> {

@@ -71,7 +71,7 @@ impl Header {
             update: header.update,
             append: header.append,
             ids_per_merchant: header.ids_per_merchant,
-            actor: Caller { key_id: header.actor_key_id, role, subject: header.actor },
+            actor: Caller::new(header.actor_key_id, role, header.actor),
             default_currency: match header.default_currency.as_str() {
                 "" => Currency::EUR,
                 code => input::currency("default_currency", code)?,

@@ -2,6 +2,7 @@
 
 mod authentication;
 mod contracts;
+mod ingest;
 mod ledger;
 mod limits;
 mod lists;
@@ -9,6 +10,7 @@ mod original;
 mod pending;
 mod roles;
 mod telemetry;
+mod viewer;
 
 use serde_json::{Value, json};
 use testkit::{Client, Reply, Stack};

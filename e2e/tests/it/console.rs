@@ -6,6 +6,7 @@ mod browser;
 mod contracts;
 mod exports;
 mod pending;
+mod viewer;
 mod work;
 
 use jiff::ToSpan;

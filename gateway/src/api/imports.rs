@@ -19,7 +19,7 @@ const MAX_FILE_BYTES: u64 = 2 << 30;
 
 pub(super) fn operations() -> Vec<Operation> {
     vec![
-        post("upload_import", "/v1/imports/{kind}", STAFF)
+        post("upload_import", "/v1/imports/{kind}", STAFF_OR_INGEST)
             .handled_by(upload_import)
             .takes_file(MAX_FILE_BYTES)
             .summary("Import a file")
@@ -34,31 +34,31 @@ pub(super) fn operations() -> Vec<Operation> {
             .answers(stored())
             .refuses(&[RULE])
             .slow(),
-        get("list_imports", "/v1/imports", STAFF)
+        get("list_imports", "/v1/imports", STAFF_OR_INGEST)
             .calls(imports::LIST_IMPORTS, Reply::Rows)
             .summary("List imports"),
-        get("get_import", "/v1/imports/{id}", STAFF)
+        get("get_import", "/v1/imports/{id}", STAFF_OR_INGEST)
             .calls(imports::GET_IMPORT, Reply::Record)
             .summary("Get an import and its progress"),
-        get("list_import_errors", "/v1/imports/{id}/errors", STAFF)
+        get("list_import_errors", "/v1/imports/{id}/errors", STAFF_OR_INGEST)
             .handled_by(list_errors)
             .uses(imports::LIST_ERRORS)
             .uses(imports::DOWNLOAD_ERRORS)
             .summary("List rejected rows")
             .describe("As CSV, each row is whole, so the file can be mended and sent in again.")
             .answers_rows::<RowProblemList>(),
-        get("list_import_warnings", "/v1/imports/{id}/warnings", STAFF)
+        get("list_import_warnings", "/v1/imports/{id}/warnings", STAFF_OR_INGEST)
             .calls(imports::LIST_WARNINGS, Reply::Rows)
             .summary("List warnings"),
-        get("list_import_skipped", "/v1/imports/{id}/skipped", STAFF)
+        get("list_import_skipped", "/v1/imports/{id}/skipped", STAFF_OR_INGEST)
             .calls(imports::LIST_SKIPPED, Reply::Rows)
             .summary("List the rows that an option skipped"),
-        get("download_import", "/v1/imports/{id}/file", STAFF)
+        get("download_import", "/v1/imports/{id}/file", STAFF_OR_INGEST)
             .handled_by(download)
             .uses(imports::DOWNLOAD_FILE)
             .summary("Download the file as it was sent")
             .answers(Success::file(ANY_FILE)),
-        post("confirm_import", "/v1/imports/{id}/confirm", STAFF)
+        post("confirm_import", "/v1/imports/{id}/confirm", STAFF_OR_INGEST)
             .handled_by(confirm)
             .uses(imports::CONFIRM_IMPORT)
             .summary("Import a dry run's file")

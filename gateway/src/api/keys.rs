@@ -12,7 +12,7 @@ use proto::{
     auth::{Jwks, Token},
     common::Empty,
     gateway::Me,
-    rpc::{authentication, keys},
+    rpc::{authentication, keys, sessions},
 };
 
 use super::{Call, prelude::*, reply::Success};
@@ -27,7 +27,10 @@ pub(super) fn operations() -> Vec<Operation> {
         post("create_key", "/v1/api-keys", ADMIN)
             .calls(keys::CREATE_KEY, Reply::Created)
             .summary("Make a key")
-            .describe("The answer holds the key. It is stored hashed, and never shown again.")
+            .describe(
+                "The answer holds the key. It is stored hashed, and never shown again. Its tokens \
+                 and sessions end no later than its `expires_at`.",
+            )
             .example(r#"{"role": "user", "subject": "alice"}"#)
             .secret(),
         get("list_keys", "/v1/api-keys", ADMIN)
@@ -55,6 +58,13 @@ pub(super) fn operations() -> Vec<Operation> {
             .calls(keys::ROTATE_SIGNING_KEY, Reply::Record)
             .summary("Rotate the signing key")
             .describe("The old key stays published until the tokens that it signed have expired."),
+        get("list_sessions", "/v1/sessions", ADMIN)
+            .calls(sessions::LIST_SESSIONS, Reply::Rows)
+            .summary("List who is signed in to the console"),
+        delete("end_session", "/v1/sessions/{id}", ADMIN)
+            .calls(sessions::END_SESSION, Reply::NoContent)
+            .summary("Sign someone out of the console")
+            .describe("The session stops working within two seconds."),
     ]
 }
 
@@ -64,6 +74,7 @@ async fn me(call: Call, _: Empty) -> Result<Response, Problem> {
         key_id: identity.key_id.clone(),
         role: identity.role.to_string(),
         subject: identity.subject.clone(),
+        also_counts_as: identity.also_counts_as.clone(),
     };
     Ok(Json(me).into_response())
 }

@@ -80,7 +80,7 @@ pub struct Operation {
     pub method: Method,
     pub path: &'static str,
     /// The service behind it checks the role again.
-    pub roles: &'static [Role],
+    pub roles: Vec<Role>,
     pub(crate) body_limit: u64,
     pub(crate) handler: Handler,
     /// The paths of the gRPC calls that the console may make for whoever may use this operation.
@@ -109,18 +109,23 @@ pub(super) struct Route {
     name: &'static str,
     method: Method,
     path: &'static str,
-    roles: &'static [Role],
+    roles: Vec<Role>,
 }
 
 /// Each starts an operation from its name, its path and who may call it.
 pub(super) mod declare {
     use super::{Method, Role, Route};
 
+    /// A viewer may read whatever an admin may, so it is added to `roles`.
     pub(in crate::api) fn get(
         name: &'static str,
         path: &'static str,
         roles: &'static [Role],
     ) -> Route {
+        let mut roles = roles.to_vec();
+        if roles.contains(&Role::Admin) && !roles.contains(&Role::Viewer) {
+            roles.push(Role::Viewer);
+        }
         Route { name, method: Method::GET, path, roles }
     }
 
@@ -129,7 +134,7 @@ pub(super) mod declare {
         path: &'static str,
         roles: &'static [Role],
     ) -> Route {
-        Route { name, method: Method::POST, path, roles }
+        Route { name, method: Method::POST, path, roles: roles.to_vec() }
     }
 
     pub(in crate::api) fn put(
@@ -137,7 +142,7 @@ pub(super) mod declare {
         path: &'static str,
         roles: &'static [Role],
     ) -> Route {
-        Route { name, method: Method::PUT, path, roles }
+        Route { name, method: Method::PUT, path, roles: roles.to_vec() }
     }
 
     pub(in crate::api) fn patch(
@@ -145,7 +150,7 @@ pub(super) mod declare {
         path: &'static str,
         roles: &'static [Role],
     ) -> Route {
-        Route { name, method: Method::PATCH, path, roles }
+        Route { name, method: Method::PATCH, path, roles: roles.to_vec() }
     }
 
     pub(in crate::api) fn delete(
@@ -153,16 +158,17 @@ pub(super) mod declare {
         path: &'static str,
         roles: &'static [Role],
     ) -> Route {
-        Route { name, method: Method::DELETE, path, roles }
+        Route { name, method: Method::DELETE, path, roles: roles.to_vec() }
     }
 }
 
 pub(super) mod roles {
-    use platform::identity::Role::{self, Admin, Merchant, Operator, User};
+    use platform::identity::Role::{self, Admin, Ingest, Merchant, Operator, User};
 
     pub const ADMIN: &[Role] = &[Admin];
     pub const STAFF: &[Role] = &[Admin, Operator];
     pub const STAFF_OR_MERCHANT: &[Role] = &[Admin, Operator, Merchant];
+    pub const STAFF_OR_INGEST: &[Role] = &[Admin, Operator, Ingest];
     pub const ADMIN_OR_USER: &[Role] = &[Admin, User];
     pub const ANY_KEY: &[Role] = &Role::OF_KEYS;
     pub const NO_KEY: &[Role] = &[];
@@ -307,6 +313,18 @@ impl Operation {
 
     pub(super) fn refuses(self, refusals: &'static [StatusCode]) -> Self {
         Self { refusals, ..self }
+    }
+
+    /// For a read that is withheld from viewers. Its gRPC call must not count as a read either.
+    pub(super) fn not_for_viewers(mut self) -> Self {
+        self.roles.retain(|role| *role != Role::Viewer);
+        self
+    }
+
+    /// For a read that is not a GET. The service lets a viewer make only a call that reads.
+    pub(super) fn for_viewers_too(mut self) -> Self {
+        self.roles.push(Role::Viewer);
+        self
     }
 
     /// Its work grows with the data.

@@ -42,6 +42,7 @@ pub(super) fn operations() -> Vec<Operation> {
             .answers(Success::ok("Paid, now or by an earlier try.", Content::Shape("Payment"))),
         post("get_transactions", "/get_transactions", ADMIN_OR_USER)
             .handled_by(get_transactions)
+            .for_viewers_too()
             .summary("Get all of a user's payments")
             .describe("Those sent and received, without deposits. 404 when there are none.")
             .example(r#"{"user_id": "1"}"#)

@@ -13,7 +13,7 @@ pub(super) fn operations() -> Vec<Operation> {
 
 fn order_operations() -> Vec<Operation> {
     vec![
-        post("create_order", "/v1/orders", STAFF)
+        post("create_order", "/v1/orders", STAFF_OR_INGEST)
             .calls(orders::CREATE_ORDER, Reply::Stored)
             .summary("Add an order")
             .example(
@@ -43,7 +43,7 @@ fn order_operations() -> Vec<Operation> {
 
 fn refund_operations() -> Vec<Operation> {
     vec![
-        post("create_refund", "/v1/refunds", STAFF)
+        post("create_refund", "/v1/refunds", STAFF_OR_INGEST)
             .calls(orders::CREATE_REFUND, Reply::Stored)
             .summary("Refund an order")
             .describe(

@@ -1,7 +1,7 @@
 //! Signing in and out, and the check that every other page is behind.
 //!
-//! The cookie holds a token from auth-svc, so any replica can serve a session, a stolen cookie
-//! expires, and revoking the key ends the session.
+//! The cookie holds a token from auth-svc, so any replica can serve a session, and a stolen cookie
+//! expires. Signing out ends the session at auth-svc, and so does revoking its key.
 
 use std::{net::SocketAddr, sync::Arc};
 
@@ -126,8 +126,12 @@ async fn sign_in(
     }
 }
 
-async fn sign_out(State(sessions): State<Sessions>, headers: HeaderMap) -> Response {
-    sessions.redirect("/", None, &headers)
+/// If the session cannot be ended just now, the cookie stays, so that the person can try again.
+async fn sign_out(State(sessions): State<Sessions>, headers: HeaderMap) -> Page {
+    if let Some(token) = token_in(&headers) {
+        sessions.gateway.authenticator.sign_out(&token).await?;
+    }
+    Ok(sessions.redirect("/", None, &headers))
 }
 
 impl Sessions {

@@ -185,10 +185,16 @@ pub async fn find(pool: &PgPool, id: Uuid) -> Result<Option<Import>> {
     Ok(query.bind(id).fetch_optional(pool).await?)
 }
 
+pub struct Filter<'a> {
+    pub kind: Option<Kind>,
+    pub status: Option<Status>,
+    /// Only what this subject sent in the `ingest` role.
+    pub sender: Option<&'a str>,
+}
+
 pub async fn list(
     pool: &PgPool,
-    kind: Option<Kind>,
-    status: Option<Status>,
+    filter: Filter<'_>,
     newest_first: bool,
     page: &Page<i64>,
 ) -> Result<Vec<Import>> {
@@ -196,13 +202,15 @@ pub async fn list(
     let sql = format!(
         "select {LISTED_COLUMNS}, '{{}}'::jsonb as layout, report - 'preview' as report from imports
          where sequence {beyond} $1 and kind = coalesce($2, kind) and status = coalesce($3, status)
+           and ($5::text is null or actor = $5 and actor_role = 'ingest')
          order by sequence {order} limit $4"
     );
     let query = sqlx::query_as(AssertSqlSafe(sql))
         .bind(page.after.unwrap_or(start))
-        .bind(kind.map(Kind::name))
-        .bind(status)
-        .bind(page.fetch());
+        .bind(filter.kind.map(Kind::name))
+        .bind(filter.status)
+        .bind(page.fetch())
+        .bind(filter.sender);
     Ok(query.fetch_all(pool).await?)
 }
 

@@ -16,6 +16,7 @@ use super::{
     original, store,
 };
 use crate::{
+    access,
     file::{self, Source},
     job::Jobs,
     kind::Kind,
@@ -54,6 +55,7 @@ impl Uploads {
         let Part::Options(given) = next(&mut parts).await? else {
             return Err(broken("it must start with the options").into());
         };
+        access::check_kind(&caller, given.kind.parse()?)?;
         let reading = Reading::new(&self.jobs.pool, given).await?;
         let file = receive(&mut parts).await?;
         // A task of its own, so that a caller who leaves now does not cut a COPY short.

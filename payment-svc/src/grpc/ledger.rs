@@ -41,12 +41,12 @@ pub struct LedgerApi {
 
 impl LedgerApi {
     async fn readable(&self, caller: &Caller, id: &str, currency: Option<&str>) -> Result<Account> {
-        account::check_owner(caller, id)?;
+        account::check_reader(caller, id)?;
         account::store::find(&self.pool, id, optional_currency(currency)?).await
     }
 
     async fn own_account(&self, caller: &Caller, user_id: &str) -> Result<Account> {
-        let id = AccountId::owned_by(caller, "user_id", user_id)?;
+        let id = AccountId::read_by(caller, "user_id", user_id)?;
         account::store::of_user(&self.pool, &id).await
     }
 
@@ -200,7 +200,7 @@ impl Ledger for LedgerApi {
         let query = request.into_inner();
         let account = match query.account_id {
             Some(id) => Some(self.readable(&caller, &id, None).await?.id),
-            None if caller.role == Role::Admin => None,
+            None if caller.role.reads_everything() => None,
             None => Some(AccountId::owned_by(&caller, "account_id", &caller.subject)?),
         };
         let status = query.status.as_deref().map(pending::Status::from_input).transpose()?;

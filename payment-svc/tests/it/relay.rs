@@ -14,7 +14,7 @@ async fn each_relayed_transfer_is_judged_by_its_own_pass() {
     let bank = Bank::with(1, &[("a", "SGD", "100"), ("b", "SGD", "100")]).await;
     let (ours, forged) = (testkit::passes(), Passes::new(&Secret::generate()).unwrap());
     let relayed = |passes: &Passes, role, subject: &str, from, to, amount| {
-        let caller = Caller { key_id: "key".into(), role, subject: subject.into() };
+        let caller = Caller::new("key", role, subject);
         RelayedTransfer {
             pass: passes.issue(caller, Timestamp::now()).unwrap(),
             traceparent: String::new(),

@@ -1,4 +1,4 @@
-//! Gives jsonwebtoken the two algorithms that Remit uses: HS256 for passes and EdDSA for tokens.
+//! Gives jsonwebtoken the two algorithms that Remit uses: HS256 and EdDSA.
 //!
 //! Its own providers also bring RSA and two more curves, which are slow to build and never run.
 

@@ -13,7 +13,7 @@ use tower::{Service, ServiceExt};
 use tracing::Instrument;
 
 use crate::{
-    identity::{Passes, no_identity},
+    identity::{OnlyReads, Passes, no_identity},
     telemetry::{metrics, trace},
 };
 
@@ -38,6 +38,9 @@ impl<S> Middleware<S> {
         let pass = header.and_then(|value| value.strip_prefix("Bearer "));
         match pass.and_then(|pass| self.passes.verify(pass, Timestamp::now())) {
             Some(caller) => {
+                if proto::rpc::only_reads(request.uri().path()) {
+                    request.extensions_mut().insert(OnlyReads);
+                }
                 request.extensions_mut().insert(caller);
                 true
             }

@@ -2,14 +2,14 @@ use ed25519_dalek::SigningKey;
 use jiff::{SignedDuration, Timestamp};
 use jsonwebtoken::{Algorithm, DecodingKey, EncodingKey, crypto::rust_crypto::DEFAULT_PROVIDER};
 use platform::{
-    identity::{ALGORITHMS, Caller, Passes, Role},
+    identity::{ALGORITHMS, Caller, Passes, Person, PrivatePassKey, PublicPassKey, Role},
     secret::Secret,
 };
 
 #[test]
 fn a_pass_holds_only_under_its_secret_and_until_it_expires() {
     let (passes, now) = (Passes::new(&Secret::generate()).unwrap(), Timestamp::now());
-    let caller = Caller { key_id: "k".into(), role: Role::User, subject: "1".into() };
+    let caller = Caller::new("k", Role::User, "1");
     let pass = passes.issue(caller.clone(), now).unwrap();
     assert_eq!(passes.verify(&pass, now).as_deref(), Some(&caller));
     // It is remembered by now, and must expire all the same.
@@ -17,6 +17,53 @@ fn a_pass_holds_only_under_its_secret_and_until_it_expires() {
     assert_eq!(Passes::new(&Secret::generate()).unwrap().verify(&pass, now), None);
     let (unsigned, _) = pass.rsplit_once('.').unwrap();
     assert_eq!(passes.verify(&format!("{unsigned}."), now), None);
+}
+
+#[test]
+fn with_a_key_pair_the_shared_secret_vouches_for_services_only() {
+    let (secret, now) = (Secret::generate(), Timestamp::now());
+    let new_key = || PrivatePassKey::parse(&PrivatePassKey::generate()).unwrap();
+    let key = new_key();
+    let public = PublicPassKey::parse(&key.public().to_setting()).unwrap();
+    let auth = Passes::with_private_key(&secret, &key).unwrap();
+    let service = Passes::with_public_key(&secret, &public).unwrap();
+    let other_key = Passes::with_private_key(&secret, &new_key()).unwrap();
+
+    for verifier in [&auth, &service] {
+        for role in Role::OF_KEYS {
+            let person = Caller { also: vec!["ada".into()], ..Caller::new("k", role, "bo") };
+            let signed_by =
+                |passes: &Passes| verifier.verify(&passes.issue(person.clone(), now).unwrap(), now);
+            assert_eq!(signed_by(&auth).as_deref(), Some(&person));
+            assert_eq!((signed_by(&service), signed_by(&other_key)), (None, None));
+        }
+        let own = service.issue(Caller::service("import-svc"), now).unwrap();
+        assert!(verifier.verify(&own, now).is_some());
+    }
+}
+
+/// The pair is the example of RFC 8410, in sections 10.3 and 10.1.
+#[test]
+fn pass_keys_are_written_as_openssl_writes_them() {
+    let private = "MC4CAQAwBQYDK2VwBCIEINTuctv5E1hK1bbY8fdp+K06/nwoy/HU++CXqI9EdVhC";
+    let public = "MCowBQYDK2VwAyEAGb9ECWmEzf6FQbrBZ9w7lshQhqowtrbLDFw4rXAxZuE=";
+    let key = PrivatePassKey::parse(&private.to_owned().into()).unwrap();
+    assert_eq!(key.public().to_setting(), public);
+    assert!(PublicPassKey::parse(private).is_err());
+    assert!(PrivatePassKey::parse(&public.to_owned().into()).is_err());
+}
+
+#[test]
+fn two_callers_are_one_person_if_any_name_is_shared() {
+    let person = |subject: &str, also: &[&str]| {
+        let also = also.iter().map(|name| (*name).to_owned()).collect();
+        Caller { also, ..Caller::new("k", Role::Admin, subject) }.person()
+    };
+    let ada = person("Ada@Example.com ", &[]);
+    let (bo, cy) = (person("bo", &["ada@example.com"]), person("cy", &["ada@example.com"]));
+    assert!(ada.is_same_as(&bo) && bo.is_same_as(&ada) && bo.is_same_as(&cy));
+    assert!(!ada.is_same_as(&person("bo", &[])));
+    assert_eq!(Person::from_names(bo.names().to_vec()), bo);
 }
 
 #[test]

@@ -53,11 +53,7 @@ async fn take(bank: Bank, mut parts: Streaming<BankIntakeRequest>) -> Result<Ban
     };
     let import = Import {
         id: input::id("import_id", &header.import_id, MAX_IMPORT_ID_CHARS)?.to_owned(),
-        actor: Caller {
-            role: header.actor_role.parse()?,
-            key_id: header.actor_key_id,
-            subject: header.actor,
-        },
+        actor: Caller::new(header.actor_key_id, header.actor_role.parse()?, header.actor),
         dry_run: header.dry_run,
     };
     let encoding = encoding.and_then(|label| Encoding::for_label(label.as_bytes()));

@@ -4,7 +4,7 @@ mod running_totals;
 mod store;
 
 use jiff::civil::Date;
-use platform::{Result, audit, error::Refusal, input};
+use platform::{Result, audit, error::Refusal, identity::Role, input};
 use proto::disbursement::{AdjustmentRow, RefundRow};
 pub use running_totals::{FROM_TOTAL, RunningTotal};
 use sqlx::PgConnection;
@@ -72,6 +72,12 @@ impl<'a> Corrections<'a> {
     pub async fn take_adjustments(&mut self, rows: &Sorted) -> Result<()> {
         let mut merge = rows.read()?;
         while let Some(mut rows) = spool::next_batch::<AdjustmentRow>(&mut merge)? {
+            if self.header.actor.role == Role::Ingest {
+                // A processor's export of orders can hold chargebacks, which are adjustments.
+                let refused = vec![Err(Rejection::AdjustmentNeedsStaff.into()); rows.len()];
+                self.count(rows.iter().map(|row| row.line), refused)?;
+                continue;
+            }
             let names = rows.iter_mut().map(Names::of_adjustment).collect();
             self.settle_names(Record::Adjustment, names).await?;
             let (intake_id, Header { actor, today, .. }) = (self.intake_id, self.header);

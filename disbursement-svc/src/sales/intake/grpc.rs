@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use futures::{StreamExt, TryStreamExt};
 use platform::{
     Error, Result,
     identity::{Caller, IMPORT_SVC},
@@ -17,7 +18,7 @@ use tonic::{Request, Response, Streaming};
 use tracing::Instrument;
 
 use super::{Header, answer::Answer, parts::Parts, void};
-use crate::access::Reply;
+use crate::{access::Reply, sales::discretion};
 
 /// How many files one replica works on. More wait their turn, which bounds its memory.
 const MAX_AT_ONCE: usize = 3;
@@ -37,12 +38,17 @@ impl IntakeService {
         let header = Header::parse(parts.header().await?, today())?;
         let received = super::receive(&self.pool, &header, parts).await?;
         // A caller that dies now will send the file again, and then finds it stored.
-        let pool = self.pool.clone();
+        let (pool, role) = (self.pool.clone(), header.actor.role);
         let storing = async move {
             let _turn = turn;
             super::take(&pool, &header, &received).await
         };
-        tokio::spawn(storing.in_current_span()).await?
+        let answer = tokio::spawn(storing.in_current_span()).await??;
+        let told = answer.map_ok(move |mut message| {
+            message.notes.iter_mut().for_each(|note| discretion::note(role, note));
+            message
+        });
+        Ok(told.boxed())
     }
 }
 

@@ -80,8 +80,8 @@ async fn expired_unsigned_wrong_key_and_wrong_audience_tokens_are_401() {
     );
 
     let unsigned = URL_SAFE_NO_PAD.encode(json!({"alg": "none", "kid": id}).to_string());
-    let pass = |caller| Passes::new(&secret)?.issue(caller, Timestamp::now());
-    let admin = Caller { key_id: good.client_id.clone(), role: Role::Admin, subject: "a".into() };
+    let pass = |caller| testkit::passes().issue(caller, Timestamp::now());
+    let admin = Caller::new(&good.client_id, Role::Admin, "a");
     for (what, token) in [
         ("expired", sign(&secret, Claims { exp: good.iat, ..good.clone() })),
         ("unsigned", Ok(format!("{unsigned}.{payload}."))),
@@ -169,12 +169,15 @@ async fn every_rpc_but_authentication_needs_an_identity() {
     }
     assert!(paths.contains(&"/remit.payment.v1.Ledger/Transfer".to_owned()));
 
-    let admin = Caller { key_id: "made-up".into(), role: Role::Admin, subject: "eve".into() };
+    let admin = Caller::new("made-up", Role::Admin, "eve");
     for service in ["auth-svc", "payment-svc", "disbursement-svc", "import-svc"] {
         let anonymous = Upstream::new("service", &stack.address(service));
         let forged = anonymous.calling_as(admin.clone(), Passes::new(&Secret::generate()).unwrap());
+        // As another service could sign it.
+        let by_service = Passes::new(&service_secret(&stack)).unwrap();
+        let by_service = anonymous.calling_as(admin.clone(), by_service);
         let with_key = anonymous.forwarding(format!("Bearer {ADMIN_KEY}").try_into().unwrap());
-        for channel in [anonymous, forged, with_key] {
+        for channel in [anonymous, forged, by_service, with_key] {
             let mut client = Grpc::new(channel);
             for path in &paths {
                 let codec = tonic_prost::ProstCodec::<(), ()>::default();

@@ -12,7 +12,7 @@ fn is_open(operation: &str) -> bool {
 }
 
 fn may(role: &str, operation: &str) -> bool {
-    let declared = gateway::api::operation(operation).unwrap().roles;
+    let declared = &gateway::api::operation(operation).unwrap().roles;
     is_open(operation) || declared.iter().any(|declared| declared.as_str() == role)
 }
 
@@ -26,15 +26,15 @@ fn example_for(part_of_path: &str) -> &str {
 }
 
 /// An endpoint with the document's own example, made out for user 1.
-struct Route {
-    name: String,
-    method: String,
-    path: String,
+pub(super) struct Route {
+    pub name: String,
+    pub method: String,
+    pub path: String,
     body: String,
 }
 
 impl Route {
-    async fn all(stack: &Stack) -> Vec<Self> {
+    pub async fn all(stack: &Stack) -> Vec<Self> {
         let document = stack.anonymous().get("/openapi.json").await.expect(200);
         let mut routes = Vec::new();
         for (path, methods) in document["paths"].as_object().unwrap() {
@@ -53,7 +53,7 @@ impl Route {
         routes
     }
 
-    async fn call(&self, client: &Client) -> Reply {
+    pub async fn call(&self, client: &Client) -> Reply {
         let request = client.request(&self.method, &self.path);
         request.header("idempotency-key", &self.name).body(self.body.clone()).send().await
     }
@@ -62,9 +62,14 @@ impl Route {
 async fn check_every_role(stack: &Stack) {
     let routes = Route::all(stack).await;
     let mut wrong = Vec::new();
-    for (role, subject) in
-        [("admin", "ada"), ("operator", "otto"), ("user", "1"), ("merchant", "corner_books")]
-    {
+    for (role, subject) in [
+        ("admin", "ada"),
+        ("operator", "otto"),
+        ("viewer", "vera"),
+        ("ingest", "shop"),
+        ("user", "1"),
+        ("merchant", "corner_books"),
+    ] {
         let client = stack.with_key(&stack.new_key(role, subject).await);
         for route in &routes {
             let reply = route.call(&client).await;
@@ -99,7 +104,9 @@ async fn every_route_serves_its_roles_and_no_other() {
 async fn the_services_refuse_a_role_even_if_the_endpoints_file_lets_it_in() {
     let everyone = |line: &str| match line.split_once("roles = [\"admin\"") {
         Some((start, _)) => {
-            format!(r#"{start}roles = ["admin", "operator", "user", "merchant"] }},"#)
+            format!(
+                r#"{start}roles = ["admin", "operator", "viewer", "ingest", "user", "merchant"] }},"#
+            )
         }
         None => line.to_owned(),
     };
@@ -112,7 +119,7 @@ async fn the_endpoints_file_moves_removes_narrows_and_limits() {
     let endpoints = built_in_file()
         .replace("\"/v1/accounts/{id}\"", "\"/balances/{id}/now\"")
         .replace("{ method = \"POST\", path = \"/pay_user\"", "#")
-        .replace(r#""get_rates", roles = ["admin", "user"]"#, r#""get_rates", roles = ["admin"]"#)
+        .replace(r#""get_rates", roles = ["admin", "user","#, r#""get_rates", roles = ["admin","#)
         .replace("\"2 GiB\"", "100");
     let stack = stack_with_endpoints(&endpoints).await;
     let user = stack.with_key(super::DEMO_KEY);

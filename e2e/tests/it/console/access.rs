@@ -72,6 +72,10 @@ async fn a_session_is_guarded_and_ends_with_its_key() {
 
     let signed_out = operator.post("/console/sign-out", &[]).await;
     assert!(signed_out.header("set-cookie").unwrap().contains("Max-Age=0"));
+    // A copy of the cookie is of no use either.
+    assert!(location(&operator.get("/console").await).starts_with("/?"));
+    let operator = Visitor::sign_in(&stack, key["key"].as_str().unwrap()).await;
+    operator.page("/console").await;
     let revoke = format!("/v1/api-keys/{}", key["id"].as_str().unwrap());
     stack.admin.request("DELETE", &revoke).send().await.expect(204);
     let turned_away = async || Some(operator.get("/console").await).filter(|r| r.status != 200);

@@ -3,6 +3,7 @@
 mod reading;
 
 use axum::extract::Multipart;
+use platform::identity::Role;
 use proto::{
     common::Empty,
     imports::{
@@ -67,6 +68,12 @@ struct ListPage<'a> {
     imports: ImportList,
 }
 
+impl ListPage<'_> {
+    fn sends_any_kind(&self) -> bool {
+        self.context.role() != Role::Ingest
+    }
+}
+
 async fn list(context: Context) -> Page {
     let kind = context.query::<Fields>()?.remove("kind").unwrap_or_default();
     let profile = Some(ANY_PROFILE.to_owned());
@@ -118,6 +125,12 @@ impl ImportPage<'_> {
             && self.import.kind != "bank-statements"
             && self.context.may("upload_import")
             && self.context.may("download_import")
+    }
+
+    /// import-svc withholds from a viewer a bank's file that it has not read.
+    fn offers_original(&self) -> bool {
+        let is_unread = self.import.kind == "bank-statements" && self.import.status != "completed";
+        self.context.may("download_import") && !(is_unread && self.context.role() == Role::Viewer)
     }
 
     fn is_of_sales(&self) -> bool {

@@ -1,0 +1,77 @@
+//! Sessions of the console. Each is a token, and a row by which it can be ended early.
+
+mod store;
+
+use jiff::{SignedDuration, Timestamp};
+use platform::{Result, audit, error::Refusal, identity::Caller, input};
+use proto::auth as wire;
+use sqlx::{PgConnection, PgPool};
+pub use store::{Session, find, list};
+use uuid::Uuid;
+
+use crate::tokens::jwt::Claims;
+
+/// A working day.
+pub const LIFETIME: SignedDuration = SignedDuration::from_hours(10);
+
+/// Call it before the token leaves.
+pub async fn start(pool: &PgPool, caller: &Caller, token: &Claims) -> Result<()> {
+    let mut transaction = store::begin(pool).await?;
+    store::delete_expired(&mut transaction, Timestamp::now()).await?;
+    let session = store::insert(&mut transaction, caller, token).await?;
+    record(&mut transaction, caller, "session.started", &session).await?;
+    Ok(transaction.commit().await?)
+}
+
+/// Ends the session of `token`. One from before sessions were stored gets its row now.
+pub async fn sign_out(pool: &PgPool, caller: &Caller, token: &Claims) -> Result<()> {
+    let mut transaction = store::begin(pool).await?;
+    if find(&mut *transaction, token.jti).await?.is_none() {
+        store::insert(&mut transaction, caller, token).await?;
+    }
+    end_once(&mut transaction, caller, token.jti).await?;
+    Ok(transaction.commit().await?)
+}
+
+/// Ends anyone's session. Ending it a second time changes nothing.
+pub async fn end(pool: &PgPool, actor: &Caller, id: &str) -> Result<()> {
+    let unknown = || {
+        Refusal::not_found("session_not_found", format!("no session has id {}", input::quoted(id)))
+    };
+    let id = id.parse().map_err(|_| unknown())?;
+    let mut transaction = store::begin(pool).await?;
+    find(&mut *transaction, id).await?.ok_or_else(unknown)?;
+    end_once(&mut transaction, actor, id).await?;
+    Ok(transaction.commit().await?)
+}
+
+async fn end_once(transaction: &mut PgConnection, actor: &Caller, id: Uuid) -> Result<()> {
+    if let Some(ended) = store::end(transaction, id).await? {
+        record(transaction, actor, "session.ended", &ended).await?;
+    }
+    Ok(())
+}
+
+async fn record(
+    transaction: &mut PgConnection,
+    actor: &Caller,
+    action: &str,
+    session: &Session,
+) -> Result<()> {
+    let way = if session.key_id.is_some() { "a key" } else { "single sign-on" };
+    let detail = format!("{} as {}, by {way}", session.subject, session.role);
+    audit::record(transaction, actor, action, &session.id.to_string(), &detail).await
+}
+
+impl From<&Session> for wire::Session {
+    fn from(session: &Session) -> Self {
+        Self {
+            id: session.id.to_string(),
+            subject: session.subject.clone(),
+            role: session.role.clone(),
+            key_id: session.key_id.map(|id| id.to_string()),
+            created_at: session.created_at.to_string(),
+            expires_at: session.expires_at.to_string(),
+        }
+    }
+}
