@@ -3,15 +3,18 @@
 
 mod call;
 pub mod input;
+mod merged;
 pub mod openapi;
 mod operation;
 pub(crate) mod reply;
 pub(crate) mod rows;
 
 mod audit;
+pub(crate) mod audit_log;
 mod bank;
 mod bank_statements;
 mod conversion;
+pub(crate) mod events;
 mod health;
 mod imports;
 mod keys;
@@ -52,6 +55,7 @@ const GROUPS: &[Group] = &[
     ("Bank statements", "What the bank has paid, against the books.", bank_statements::operations),
     ("Keys", "API keys, short-lived tokens and sessions.", keys::operations),
     ("Audit", "Who changed what, and whether the books agree.", audit::operations),
+    ("Events", "What has happened, and the endpoints that are told of it.", events::operations),
     ("Original", "Two routes for older clients, with amounts as numbers.", original::operations),
     ("Health", "For load balancers and orchestrators.", health::operations),
 ];

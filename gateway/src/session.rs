@@ -126,7 +126,7 @@ impl Session {
         grpc::decode(grpc::upload(self.service_of(rpc.method), rpc.method, requests).await?)
     }
 
-    /// The services that keep an audit log.
+    /// The services that keep an audit log and events.
     pub(crate) fn audited_services(&self) -> [Upstream; 4] {
         let upstreams = &self.gateway.upstreams;
         [&upstreams.auth, &upstreams.payment, &upstreams.disbursement, &upstreams.import]

@@ -2,7 +2,7 @@
 
 use anyhow::{Context, bail};
 use prost::encoding::{WireType, decode_key, decode_varint, encode_key, encode_varint};
-use proto::schema::{Cardinality, Field, Message, Type};
+use proto::schema::{Cardinality, Field, Kind, Message, Type};
 use serde_json::{Map, Value};
 
 use crate::Problem;
@@ -47,6 +47,9 @@ fn read_message(schema: &Message, mut message: &[u8]) -> anyhow::Result<Value> {
     for (field, value) in schema.fields.iter().zip(values) {
         match value {
             Value::Object(members) if field.inline => object.extend(members),
+            Value::String(text) if field.kind == Kind::Json => {
+                object.insert(field.name.to_owned(), serde_json::from_str(&text)?);
+            }
             value => drop(object.insert(field.name.to_owned(), value)),
         }
     }

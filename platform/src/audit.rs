@@ -1,15 +1,75 @@
 //! The audit log. Each service keeps its own entries, and the gateway lists them together.
 
-use jiff::Timestamp;
-use proto::common::{
-    AuditEntry, AuditEntryList, ListAuditEntriesRequest, audit_log_server::AuditLog,
-};
-use sqlx::{PgConnection, PgPool};
-use tonic::{Request, Response, Status};
+mod filter;
+mod grpc;
+mod store;
 
-use crate::{Error, Result, db::Sql, identity::Caller, page::MAX_LIMIT, telemetry::trace};
+pub use filter::Filter;
+pub(crate) use grpc::Log;
+use serde::Serialize;
+use serde_json::Value;
+use sqlx::PgConnection;
 
-/// Call it in the transaction that makes the change, after its other locks are taken.
+use crate::{Result, identity::Caller};
+
+/// What the log is told of one change. It must hold no secret.
+#[derive(Debug)]
+#[must_use]
+pub struct Entry {
+    action: String,
+    subject: String,
+    detail: String,
+    before: Option<serde_json::Result<Value>>,
+    after: Option<serde_json::Result<Value>>,
+}
+
+impl Entry {
+    /// `action` is a noun and what was done to it, as in `plan.withdrawn`. `subject` names the
+    /// record.
+    pub fn new(action: &str, subject: impl ToString) -> Self {
+        Self {
+            action: action.to_owned(),
+            subject: subject.to_string(),
+            detail: String::new(),
+            before: None,
+            after: None,
+        }
+    }
+
+    /// One line for a person to read.
+    pub fn detail(self, detail: impl Into<String>) -> Self {
+        Self { detail: detail.into(), ..self }
+    }
+
+    /// The values as they were, as a JSON object. A new record has none.
+    pub fn before(self, values: &impl Serialize) -> Self {
+        Self { before: Some(serde_json::to_value(values)), ..self }
+    }
+
+    /// The values as they now are, as a JSON object. A removed record has none.
+    pub fn after(self, values: &impl Serialize) -> Self {
+        Self { after: Some(serde_json::to_value(values)), ..self }
+    }
+
+    /// Call it in the transaction that makes the change.
+    pub async fn record(self, transaction: &mut PgConnection, actor: &Caller) -> Result<()> {
+        record_all(transaction, actor, vec![self]).await
+    }
+}
+
+/// As `Entry::record`, in one statement for any number of entries.
+pub async fn record_all(
+    transaction: &mut PgConnection,
+    actor: &Caller,
+    entries: Vec<Entry>,
+) -> Result<()> {
+    if entries.is_empty() {
+        return Ok(());
+    }
+    store::insert(transaction, actor, entries).await
+}
+
+/// An entry without values, for an action that changes none.
 pub async fn record(
     transaction: &mut PgConnection,
     actor: &Caller,
@@ -17,69 +77,5 @@ pub async fn record(
     subject: &str,
     detail: &str,
 ) -> Result<()> {
-    // One writer at a time makes sequence order commit order, so that paging skips nothing.
-    sqlx::query("lock table audit_log in exclusive mode").execute(&mut *transaction).await?;
-    sqlx::query(
-        "insert into audit_log (actor, actor_key_id, action, subject, detail, trace_id)
-         values ($1, $2, $3, $4, $5, $6)",
-    )
-    .bind(&actor.subject)
-    .bind(&actor.key_id)
-    .bind(action)
-    .bind(subject)
-    .bind(detail)
-    .bind(trace::id())
-    .execute(transaction)
-    .await?;
-    Ok(())
-}
-
-pub(crate) struct Log {
-    pub service: &'static str,
-    pub pool: PgPool,
-}
-
-#[derive(sqlx::FromRow)]
-struct Row {
-    sequence: i64,
-    at: Sql<Timestamp>,
-    actor: String,
-    actor_key_id: String,
-    action: String,
-    subject: String,
-    detail: String,
-    trace_id: String,
-}
-
-#[tonic::async_trait]
-impl AuditLog for Log {
-    async fn list_audit_entries(
-        &self,
-        request: Request<ListAuditEntriesRequest>,
-    ) -> Result<Response<AuditEntryList>, Status> {
-        Caller::admin(&request)?;
-        let ListAuditEntriesRequest { after, limit } = request.into_inner();
-        let rows: Vec<Row> = sqlx::query_as(
-            "select sequence, at, actor, actor_key_id, action, subject, detail, trace_id
-             from audit_log where sequence > $1 order by sequence limit $2",
-        )
-        .bind(after)
-        .bind(i64::from(limit.min(MAX_LIMIT + 1)))
-        .fetch_all(&self.pool)
-        .await
-        .map_err(Error::from)?;
-        let entry = |row: Row| AuditEntry {
-            sequence: row.sequence,
-            service: self.service.to_owned(),
-            at: row.at.to_string(),
-            actor: row.actor,
-            actor_key_id: row.actor_key_id,
-            action: row.action,
-            subject: row.subject,
-            detail: row.detail,
-            trace_id: row.trace_id,
-        };
-        let data = rows.into_iter().map(entry).collect();
-        Ok(Response::new(AuditEntryList { data, next_cursor: None }))
-    }
+    Entry::new(action, subject).detail(detail).record(transaction, actor).await
 }

@@ -1,6 +1,10 @@
 //! Checks for the fields of a request. Each refusal names the field and what it should hold.
 
-use jiff::{Timestamp, civil::Date, tz::TimeZone};
+use jiff::{
+    Timestamp,
+    civil::{Date, Time},
+    tz::TimeZone,
+};
 use money::{Currency, Money};
 
 use crate::error::Refusal;
@@ -134,5 +138,45 @@ impl DateRange {
             return Err(Refusal::invalid("invalid_range", format!("from {from} is after to {to}")));
         }
         Ok(Self { from: from.clamp(FIRST_DATE, LAST_DATE), to: to.clamp(FIRST_DATE, LAST_DATE) })
+    }
+}
+
+/// The inclusive `from` and `to` of a filter that takes times. A date stands for all of its day.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct TimeRange {
+    pub from: Timestamp,
+    pub to: Timestamp,
+}
+
+impl TimeRange {
+    const EARLIEST: Timestamp = Timestamp::UNIX_EPOCH;
+    /// The end of `LAST_DATE`.
+    const LATEST: Timestamp = Timestamp::constant(32_503_679_999, 0);
+
+    pub fn parse(from: Option<&str>, to: Option<&str>) -> Result<Self, Refusal> {
+        let from = from.map_or(Ok(Self::EARLIEST), |from| Self::end("from", from, Time::MIN))?;
+        let to = to.map_or(Ok(Self::LATEST), |to| Self::end("to", to, Time::MAX))?;
+        if from > to {
+            return Err(Refusal::invalid("invalid_range", format!("from {from} is after to {to}")));
+        }
+        Ok(Self { from, to })
+    }
+
+    fn end(field: &str, value: &str, time_of_date: Time) -> Result<Timestamp, Refusal> {
+        let time = match any_date(field, value) {
+            Ok(date) => {
+                let date = date.clamp(FIRST_DATE, LAST_DATE);
+                TimeZone::UTC.to_timestamp(date.to_datetime(time_of_date)).ok()
+            }
+            Err(_) => value.parse().or_else(|_| format!("{value}Z").parse()).ok(),
+        };
+        let time = time.ok_or_else(|| {
+            let detail = format!(
+                "{field} {} is no date or time, such as 2024-05-15 or 2024-05-15T07:00:00Z",
+                quoted(value)
+            );
+            Refusal::invalid("invalid_date", detail)
+        })?;
+        Ok(time.clamp(Self::EARLIEST, Self::LATEST))
     }
 }

@@ -15,6 +15,8 @@ pub mod telemetry;
 #[cfg(feature = "service")]
 pub mod audit;
 #[cfg(feature = "service")]
+mod commit_order;
+#[cfg(feature = "service")]
 pub mod copy;
 #[cfg(feature = "service")]
 pub mod db;

@@ -37,8 +37,13 @@ impl<Key: Serialize + DeserializeOwned> Page<Key> {
             return None;
         }
         rows.truncate(self.limit);
-        Some(URL_SAFE_NO_PAD.encode(serde_json::to_vec(&key(rows.last()?)).ok()?))
+        cursor(&key(rows.last()?))
     }
+}
+
+/// The cursor that asks for the rows after `key`.
+pub fn cursor(key: &impl Serialize) -> Option<String> {
+    Some(URL_SAFE_NO_PAD.encode(serde_json::to_vec(key).ok()?))
 }
 
 fn decode<Key: DeserializeOwned>(cursor: &str) -> Result<Key, Refusal> {

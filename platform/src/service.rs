@@ -8,7 +8,7 @@ use std::net::SocketAddr;
 use anyhow::Context;
 use futures::future::BoxFuture;
 use middleware::Middleware;
-use proto::common::audit_log_server::AuditLogServer;
+use proto::common::{audit_log_server::AuditLogServer, event_log_server::EventLogServer};
 use sqlx::{PgPool, migrate::Migrator};
 use tokio_util::sync::CancellationToken;
 use tonic::{
@@ -18,7 +18,7 @@ use tonic::{
 use tonic_health::{ServingStatus, server::HealthReporter};
 
 use crate::{
-    audit, db,
+    audit, db, events,
     grpc::{self, Upstream},
     health,
     identity::{Caller, Passes, PublicPassKey},
@@ -109,7 +109,7 @@ impl Service {
         });
     }
 
-    /// Serves `routes`, with health, reflection and the audit log, until stopped and drained.
+    /// Serves `routes`, with health, reflection, audit log and events, until stopped and drained.
     pub fn serve(self, routes: Routes) -> BoxFuture<'static, anyhow::Result<()>> {
         Box::pin(self.serve_until_stopped(routes))
     }
@@ -117,9 +117,12 @@ impl Service {
     async fn serve_until_stopped(self, routes: Routes) -> anyhow::Result<()> {
         let (reporter, health_service) = tonic_health::server::health_reporter();
         self.spawn(watch_database(self.pool.clone(), reporter, self.stopping.clone()));
+        self.spawn(events::tidy_forever(self.pool.clone()));
+        let event_log = events::Log { pool: self.pool.clone(), stopping: self.stopping.clone() };
         let audit_log = audit::Log { service: self.name, pool: self.pool };
         let routes = reflection::add_to(routes, self.name)?
             .add_service(health_service)
+            .add_service(EventLogServer::new(event_log))
             .add_service(AuditLogServer::new(audit_log));
 
         let address = self.settings.listen;

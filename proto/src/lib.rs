@@ -1,6 +1,7 @@
 //! The gRPC contract. Public messages also have a JSON form under the same field names, which the
 //! gateway serves and the `remit` command reads.
 
+pub mod events;
 pub mod rpc;
 pub mod schema;
 

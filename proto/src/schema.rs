@@ -72,6 +72,7 @@ pub enum Kind {
     Month,
     Id,
     Ordinal,
+    Json,
 }
 
 impl Message {

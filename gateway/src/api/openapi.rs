@@ -1,6 +1,7 @@
 //! The OpenAPI 3.1 document, made from the operations and the endpoints that publish them.
 
 mod schemas;
+mod webhooks;
 
 use std::collections::BTreeSet;
 
@@ -49,6 +50,7 @@ pub fn document(endpoints: &Endpoints) -> Value {
         },
         "tags": tags.collect::<Value>(),
         "paths": paths,
+        "webhooks": webhooks::all(&mut catalogue),
         "components": {
             "schemas": catalogue.into_components(),
             "securitySchemes": {"bearer": {

@@ -1,5 +1,6 @@
 #![allow(clippy::unwrap_used)]
 
+mod commit_order;
 mod database;
 mod health;
 mod identity;

@@ -38,6 +38,12 @@ impl Catalogue {
         reference(message.name)
     }
 
+    /// The message's schema itself, for a use that changes some of it.
+    pub fn copy_of(&mut self, message: &Message) -> Value {
+        self.add(message);
+        self.0.get(message.name).cloned().unwrap_or_default()
+    }
+
     pub fn into_components(self) -> BTreeMap<String, Value> {
         self.0
     }
@@ -106,6 +112,7 @@ fn object(message: &Message, properties: Map<String, Value>, required: Vec<&str>
 
 fn scalar(field: &Field) -> Value {
     match field.value_type {
+        Type::Text if field.kind == Kind::Json => json!({"type": "object"}),
         Type::Text | Type::Message(_) => json!({"type": "string"}),
         Type::Bool => json!({"type": "boolean"}),
         Type::Int32 => json!({"type": "integer", "format": "int32"}),
@@ -179,7 +186,7 @@ fn example(field: &Field) -> Option<&'static str> {
         Kind::Time => Some("2024-05-15T07:00:00Z"),
         Kind::Month => Some("2024-05"),
         Kind::Id => Some("018f7c1e-6a52-7d30-9b1f-3c5e8a2d4b67"),
-        Kind::Plain | Kind::Ordinal => None,
+        Kind::Plain | Kind::Ordinal | Kind::Json => None,
     };
     let example = field.example.or(field.words.first().copied()).or(of_kind);
     example.filter(|_| matches!(field.value_type, Type::Text))
