@@ -1,7 +1,10 @@
 //! Advisory locks, held until the transaction ends. Take them in the order they are listed, and
 //! then the rows: run tasks, orders by key, merchants by id, disbursements, and the audit log.
+//!
+//! A call that would wait behind too many others is refused as busy, and is then sent again whole.
+//! So it must take its locks before it commits anything that a second try would repeat.
 
-use platform::Result;
+use platform::{Result, db::turns};
 use sqlx::PgConnection;
 
 #[derive(Debug, Clone, Copy)]
@@ -26,14 +29,20 @@ pub enum Lock {
 }
 
 pub async fn exclusive(transaction: &mut PgConnection, lock: Lock) -> Result<()> {
-    let query = sqlx::query("select pg_advisory_xact_lock($1)");
-    query.bind(lock as i64).execute(transaction).await?;
+    if !try_exclusive(transaction, lock).await? {
+        let query = sqlx::query("select pg_advisory_xact_lock($1)");
+        turns::wait_for_lock(query.bind(lock as i64).execute(transaction)).await?;
+    }
     Ok(())
 }
 
 pub async fn shared(transaction: &mut PgConnection, lock: Lock) -> Result<()> {
-    let query = sqlx::query("select pg_advisory_xact_lock_shared($1)");
-    query.bind(lock as i64).execute(transaction).await?;
+    let attempt = sqlx::query_scalar("select pg_try_advisory_xact_lock_shared($1)");
+    let is_taken: bool = attempt.bind(lock as i64).fetch_one(&mut *transaction).await?;
+    if !is_taken {
+        let query = sqlx::query("select pg_advisory_xact_lock_shared($1)");
+        turns::wait_for_lock(query.bind(lock as i64).execute(transaction)).await?;
+    }
     Ok(())
 }
 

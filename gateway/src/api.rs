@@ -2,6 +2,7 @@
 //! Routing, the built-in endpoints file, the OpenAPI document and the console's checks follow.
 
 mod call;
+mod cursor;
 pub mod input;
 mod merged;
 pub mod openapi;

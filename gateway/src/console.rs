@@ -21,6 +21,7 @@ use std::sync::Arc;
 use askama::Template;
 use axum::{
     Router,
+    extract::DefaultBodyLimit,
     middleware::{from_fn_with_state, map_response},
     response::{Html, IntoResponse, Redirect, Response},
 };
@@ -35,6 +36,8 @@ use crate::{Gateway, Problem};
 
 const POLICY: &str = "default-src 'none'; style-src 'self'; img-src 'self'; form-action 'self'; \
                       base-uri 'none'; frame-ancestors 'none'";
+/// Anyone may send this much, without a key.
+const MAX_SIGN_IN_BYTES: usize = 16 << 10;
 
 /// A handler's problem reaches the person as a page, through `failure::as_page`.
 type Page = Result<Response, Problem>;
@@ -49,6 +52,7 @@ pub(crate) fn router(gateway: Arc<Gateway>, tls: bool) -> Router {
         Problem::new(StatusCode::FORBIDDEN, "cross_site", detail).into_response()
     };
     sign_in::routes(sessions)
+        .layer(DefaultBodyLimit::max(MAX_SIGN_IN_BYTES))
         .merge(signed_in)
         .method_not_allowed_fallback(leave_form)
         .layer(CsrfLayer::new().with_rejection_response(cross_site))

@@ -65,6 +65,6 @@ fn cell(value: &Value) -> Cow<'_, str> {
     match value {
         Value::Null => "".into(),
         Value::String(text) => guard(text),
-        other => other.to_string().into(),
+        other => guard(&other.to_string()).into_owned().into(),
     }
 }

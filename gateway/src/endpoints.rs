@@ -131,8 +131,12 @@ impl Endpoints {
 
     /// The endpoint that serves a request, and the value of its path parameter if it has one.
     pub fn find(&self, method: &Method, path: &str) -> Option<(&Endpoint, Option<String>)> {
-        let method = if method == Method::HEAD { &Method::GET } else { method };
+        let is_head = method == Method::HEAD;
+        let method = if is_head { &Method::GET } else { method };
         let found = self.routers[METHODS.iter().position(|m| m == method)?].at(path).ok()?;
+        if is_head && !self.list[*found.value].operation.takes_head {
+            return None;
+        }
         let parameter = found.params.iter().next();
         let parameter = parameter.map(|(_, value)| percent_decode_str(value).decode_utf8_lossy());
         Some((&self.list[*found.value], parameter.map(Into::into)))

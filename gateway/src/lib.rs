@@ -7,6 +7,7 @@ pub mod csv;
 mod docs;
 pub mod endpoints;
 pub mod grpc;
+mod places;
 pub mod problem;
 mod relay;
 mod server;
@@ -28,13 +29,14 @@ pub use problem::Problem;
 pub use session::Session;
 pub use settings::Settings;
 
-use crate::{auth::Authenticator, endpoints::Endpoints, relay::Relay};
+use crate::{auth::Authenticator, endpoints::Endpoints, places::Places, relay::Relay};
 
 /// What every request shares.
 pub struct Gateway {
     pub endpoints: Endpoints,
     upstreams: Upstreams,
     authenticator: Authenticator,
+    places: Places,
     relay: Relay,
 }
 
@@ -67,7 +69,8 @@ pub fn run(settings: Settings) -> anyhow::Result<()> {
         };
         let authenticator = Authenticator::new(upstreams.auth.clone(), &settings);
         let relay = Relay::start(upstreams.payment.clone());
-        let gateway = Arc::new(Gateway { endpoints, upstreams, authenticator, relay });
+        let places = Places::new(&settings);
+        let gateway = Arc::new(Gateway { endpoints, upstreams, authenticator, places, relay });
         server::serve(gateway, &settings, stopping).await
     })
 }

@@ -2,25 +2,29 @@
 
 mod access;
 mod answer_body;
+mod connection;
 mod dispatch;
+pub(crate) mod lobby;
+mod proxies;
 mod request_body;
 
-use std::{convert::Infallible, net::SocketAddr, sync::Arc, time::Duration};
+use std::{convert::Infallible, future::ready, net::SocketAddr, sync::Arc, time::Duration};
 
 use anyhow::Context;
 use axum::Router;
 use axum_server::{
     Handle,
-    accept::NoDelayAcceptor,
     tls_rustls::{RustlsAcceptor, RustlsConfig},
 };
-use futures::FutureExt;
 use platform::process::DRAIN_TIMEOUT;
 use tokio::net::TcpSocket;
 use tokio_util::sync::CancellationToken;
 use tower::service_fn;
 
-use self::dispatch::Dispatcher;
+use self::{
+    connection::{Acceptor, Client},
+    dispatch::Dispatcher,
+};
 use crate::{Gateway, Settings, console, docs};
 
 const FIRST_REQUEST_TIMEOUT: Duration = Duration::from_secs(30);
@@ -55,20 +59,17 @@ pub(crate) async fn serve(
     });
 
     let pages = pages(&gateway, tls.is_some());
-    let dispatcher = Arc::new(Dispatcher::new(pages, gateway, settings));
-    let connections = service_fn(move |client: SocketAddr| {
-        let dispatcher = dispatcher.clone();
-        std::future::ready(Ok::<_, Infallible>(service_fn(move |request| {
-            dispatcher.clone().serve(request, client).map(Ok::<_, Infallible>).boxed()
-        })))
+    let dispatcher = Arc::new(Dispatcher::new(pages, gateway, settings)?);
+    let clients = service_fn(move |address: SocketAddr| {
+        ready(Ok::<_, Infallible>(Client::new(dispatcher.clone(), address)))
     });
+    let acceptor = Acceptor::new(settings);
     tracing::info!(%address, tls = tls.is_some(), "serving");
     match tls {
         Some(tls) => {
-            let acceptor = RustlsAcceptor::new(tls).acceptor(NoDelayAcceptor);
-            server.acceptor(acceptor).serve(connections).await?;
+            server.acceptor(RustlsAcceptor::new(tls).acceptor(acceptor)).serve(clients).await?;
         }
-        None => server.acceptor(NoDelayAcceptor).serve(connections).await?,
+        None => server.acceptor(acceptor).serve(clients).await?,
     }
     tracing::info!("stopped");
     Ok(())

@@ -9,13 +9,14 @@ use platform::{grpc::Upstream, identity::Role, secret::Secret};
 use prost::Message;
 use proto::{
     auth::{Credential, Token},
-    payment::{Receipt, TransferRequest},
-    rpc::{Method, Rpc, Streamed, authentication},
+    payment::{Receipt, TransferBatchRequest, TransferRequest, TransferResult},
+    rpc::{Method, Rpc, Streamed, authentication, ledger},
 };
 
 use crate::{
     Gateway, Problem,
     grpc::{self, Pending},
+    places::Place,
     streaming::Pieces,
 };
 
@@ -35,6 +36,8 @@ pub struct Identity {
 #[derive(Clone)]
 pub struct Session {
     pub identity: Arc<Identity>,
+    /// The request's place in flight, which it keeps for as long as anything has its session.
+    pub(crate) place: Arc<Place>,
     gateway: Arc<Gateway>,
     credential: Secret,
 }
@@ -47,7 +50,9 @@ impl Session {
         address: IpAddr,
     ) -> Result<Self, Problem> {
         let identity = gateway.authenticator.admit(credential, address).await?;
-        Ok(Self { identity, gateway: gateway.clone(), credential: credential.to_owned().into() })
+        let place = gateway.places.take(&identity.key_id)?;
+        let credential = credential.to_owned().into();
+        Ok(Self { identity, place, gateway: gateway.clone(), credential })
     }
 
     /// A pass lasts under a minute, so work that goes on calling renews it before each call.
@@ -113,7 +118,34 @@ impl Session {
     }
 
     pub fn download_encoded(&self, method: Method, request: Vec<u8>) -> Pending<Pieces<Bytes>> {
-        grpc::download(self.service_of(method), method, request)
+        let session = self.clone();
+        Box::pin(async move {
+            let session = session.with_bulk_turn().await?;
+            let answers = grpc::download(session.service_of(method), method, request).await?;
+            let with_place = move |answer| {
+                let _until_the_end = &session;
+                answer
+            };
+            Ok(answers.map(with_place).boxed())
+        })
+    }
+
+    /// Waits until this request may move much data, and gives the session with a fresh pass.
+    pub(crate) async fn with_bulk_turn(&self) -> Result<Self, Problem> {
+        self.gateway.places.take_bulk_turn(&self.place, &self.identity.key_id).await?;
+        self.renewed().await
+    }
+
+    /// Sends a batch once it is this key's turn, and counts the refusals that the ledger keeps.
+    pub(crate) async fn transfer_batch(
+        &self,
+        batch: TransferBatchRequest,
+    ) -> Result<Vec<TransferResult>, Problem> {
+        let (batches, key) = (&self.gateway.places.batches, &self.identity.key_id);
+        let _turn = batches.take_turn(key, batch.transfers.len()).await?;
+        let results = self.call(ledger::TRANSFER_BATCH, batch).await?.results;
+        batches.count_refusals(key, &results);
+        Ok(results)
     }
 
     /// Makes a call whose request is a stream.

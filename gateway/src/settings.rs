@@ -35,11 +35,18 @@ pub struct Settings {
     /// Wrong keys a second that one address may send, after five seconds' worth. 0 for no limit
     #[arg(long, env = "REMIT_AUTH_FAILURE_LIMIT", default_value_t = 20)]
     pub auth_failure_limit: u32,
-    /// Requests served at once. Any more are answered 503 straight away
-    #[arg(long, env = "REMIT_MAX_IN_FLIGHT", default_value_t = 1024,
+    /// Requests served at once, of which one key may have four fifths. Any more are answered 503
+    #[arg(long, env = "REMIT_MAX_IN_FLIGHT", default_value_t = 1280,
           value_parser = clap::value_parser!(u32).range(1..=1_000_000))]
     pub max_in_flight: u32,
-    /// How long a client may pause in sending a body, or in reading a streamed answer
+    /// Open connections, of which one address may have four fifths. Any more are closed
+    #[arg(long, env = "REMIT_MAX_CONNECTIONS", default_value_t = 10_000,
+          value_parser = clap::value_parser!(u32).range(1..=1_000_000))]
+    pub max_connections: u32,
+    /// The proxies whose X-Forwarded-For is believed: addresses or networks, separated by commas
+    #[arg(long, env = "REMIT_TRUSTED_PROXIES", value_name = "LIST")]
+    pub trusted_proxies: Option<String>,
+    /// How long a client may pause in sending a body, or in reading an answer
     #[arg(long, env = "REMIT_STALL_SECONDS", default_value_t = 60,
           value_parser = clap::value_parser!(u64).range(1..=120))]
     pub stall_seconds: u64,

@@ -51,7 +51,9 @@ impl FromStr for Currency {
         let currency = Self::from_stored(code)
             .or_else(|unknown| Self::from_stored(&code.to_ascii_uppercase()).or(Err(unknown)))?;
         let iso = currency.0;
-        if iso.is_fund() || iso.is_special() || iso.is_superseded().is_some() {
+        // The crate has VES as replaced by VED, but ISO 4217 lists both, and banks use VES.
+        let is_withdrawn = iso.is_superseded().is_some() && iso != iso_currency::Currency::VES;
+        if iso.is_fund() || iso.is_special() || is_withdrawn {
             return Err(UnknownCurrency(code.to_owned()));
         }
         Ok(currency)

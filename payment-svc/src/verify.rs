@@ -1,7 +1,7 @@
 //! Recomputes the ledger from its stored rows. The checks are SQL that shares nothing with the write
 //! path, and Postgres does the counting, so memory here does not grow with the ledger.
 
-use platform::Result;
+use platform::{Result, db::turns};
 use proto::common::Check;
 use sqlx::{AssertSqlSafe, PgPool};
 
@@ -65,6 +65,7 @@ const RULES: [Rule; 9] = [
 ];
 
 pub async fn ledger(pool: &PgPool) -> Result<Vec<Check>> {
+    let _turn = turns::long_work().await?;
     let mut snapshot = pool
         .begin_with("begin isolation level repeatable read read only; set local work_mem = '32MB'")
         .await?;

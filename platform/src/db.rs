@@ -3,6 +3,7 @@
 mod format;
 mod migrate;
 mod pool;
+pub mod turns;
 
 use std::{fmt, ops::Deref};
 

@@ -2,12 +2,15 @@
 
 use std::{borrow::Cow, collections::HashMap};
 
-use tonic::{Code, Status};
+use tonic::{Code, Status, metadata::MetadataValue};
 use tonic_types::{ErrorDetails, StatusExt};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 const REPLAYED: &str = "replayed";
+const BUSY: &str = "busy";
+/// Marks the answer to a call that gave way and changed nothing, which `Upstream` sends again.
+pub(crate) const BUSY_HEADER: &str = "remit-busy";
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -73,6 +76,12 @@ refusals! {
 }
 
 impl Refusal {
+    /// For a call that has changed nothing, and gives way to long work.
+    pub fn busy() -> Self {
+        let detail = "a file or other long work has the records that this needs; try again shortly";
+        Self::unavailable(BUSY, detail)
+    }
+
     /// The refusal that a status carries. None where the transport, not a service, made the status.
     pub fn from_status(status: &Status) -> Option<Self> {
         let (info, detail) = (status.get_details_error_info()?, status.message().to_owned());
@@ -83,10 +92,15 @@ impl Refusal {
 
 impl From<Refusal> for Status {
     fn from(refusal: Refusal) -> Self {
+        let is_busy = refusal.code == BUSY;
         let mark = refusal.replayed.then(|| (REPLAYED.to_owned(), "true".to_owned()));
         let details =
             ErrorDetails::with_error_info(refusal.code, "remit", HashMap::from_iter(mark));
-        Self::with_error_details(refusal.kind, refusal.detail, details)
+        let mut status = Self::with_error_details(refusal.kind, refusal.detail, details);
+        if is_busy {
+            status.metadata_mut().insert(BUSY_HEADER, MetadataValue::from_static("true"));
+        }
+        status
     }
 }
 
@@ -99,6 +113,8 @@ impl Error {
     pub fn into_refusal(self) -> Refusal {
         let down = match self {
             Self::Refused(refusal) => return refusal,
+            #[cfg(feature = "service")]
+            Self::Database(ref error) if is_lock_timeout(error) => return Refusal::busy(),
             #[cfg(feature = "service")]
             Self::Database(ref error) if is_transient(error) => "the database",
             Self::Remote(_) => "a service that this one needs",
@@ -119,11 +135,16 @@ impl From<Error> for Status {
     }
 }
 
+#[cfg(feature = "service")]
+fn is_lock_timeout(error: &sqlx::Error) -> bool {
+    error.as_database_error().and_then(|error| error.code()).is_some_and(|code| code == "55P03")
+}
+
 /// Whether the same work may succeed later. The classes are in Postgres's appendix A.
 #[cfg(feature = "service")]
 fn is_transient(error: &sqlx::Error) -> bool {
     use sqlx::Error::{Database, Io, PoolClosed, PoolTimedOut, Protocol, Tls, WorkerCrashed};
-    const STATES: [&str; 7] = ["08", "25006", "25P03", "40", "53", "55P03", "57"];
+    const STATES: [&str; 6] = ["08", "25006", "25P03", "40", "53", "57"];
     match error {
         Io(_) | Tls(_) | Protocol(_) | PoolTimedOut | PoolClosed | WorkerCrashed => true,
         Database(error) => {

@@ -9,6 +9,7 @@ pub mod input;
 pub mod page;
 pub mod process;
 pub mod secret;
+pub mod shares;
 pub mod spreadsheet;
 pub mod telemetry;
 

@@ -19,14 +19,12 @@ use tonic_health::{ServingStatus, server::HealthReporter};
 
 use crate::{
     audit, db, events,
-    grpc::{self, Upstream},
+    grpc::{self, MAX_STREAMS, Upstream},
     health,
     identity::{Caller, Passes, PublicPassKey},
     process::{DRAIN_TIMEOUT, ProcessSettings},
     secret::Secret,
 };
-
-const MAX_STREAMS: u32 = 4096;
 
 #[derive(Debug, Clone, clap::Args)]
 pub struct ServiceSettings {

@@ -7,7 +7,7 @@ use futures::TryStreamExt;
 use jiff::civil::Date;
 use platform::{
     Result,
-    db::Sql,
+    db::{Sql, turns},
     identity::Caller,
     input::{DateRange, utc_date},
 };
@@ -85,6 +85,7 @@ pub async fn preview(
     instruction: &Instruction,
 ) -> Result<wire::BankFile> {
     matching::settle_doubts(bank, caller).await?;
+    let _turn = turns::long_work().await?;
     let drift = comparison::drift(&bank.journal).await?;
     let mut snapshot = database::begin_snapshot(&bank.pool).await?;
     let Draft { file, payments, .. } = draft(&mut snapshot, instruction, &drift).await?;

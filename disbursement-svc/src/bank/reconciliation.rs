@@ -6,7 +6,7 @@
 mod store;
 
 use jiff::civil::Date;
-use platform::Result;
+use platform::{Result, db::turns};
 use proto::disbursement::{Reconciliation, ReconciliationItem};
 use sqlx::PgPool;
 use uuid::Uuid;
@@ -20,6 +20,7 @@ pub async fn report(
     account_id: Option<Uuid>,
     as_of: Date,
 ) -> Result<Reconciliation> {
+    let _turn = turns::long_work().await?;
     let mut snapshot = database::begin_snapshot(pool).await?;
     let account = match account_id {
         Some(id) => accounts::store::get(&mut snapshot, id).await?,

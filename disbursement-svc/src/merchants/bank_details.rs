@@ -9,6 +9,7 @@ use platform::{
 use super::fields::{MAX_TEXT_CHARS, optional};
 use crate::rejection::invalid_field;
 
+const WRONG_FORM: &str = "it lacks the length or form that its country uses";
 const MIN_IBAN_CHARS: usize = 15;
 /// What ISO 20022 has room for.
 const MAX_NUMBER_CHARS: usize = 34;
@@ -81,20 +82,40 @@ fn letters_and_digits(field: &str, text: &str) -> Result<String, Refusal> {
 /// A valid IBAN, in upper case and without spaces.
 pub fn iban(field: &str, text: &str) -> Result<String, Refusal> {
     let compact = compact(text);
-    compact.parse::<Iban>().map_err(|error| {
-        let cause = match error {
+    let cause = match compact.parse::<Iban>() {
+        Ok(_) => return Ok(compact),
+        Err(error) => match error {
             ParseIbanError::InvalidBaseIban { source: ParseBaseIbanError::InvalidFormat } => {
                 "it must be two letters, two digits, and then up to 30 letters and digits"
             }
             ParseIbanError::InvalidBaseIban { source: ParseBaseIbanError::InvalidChecksum } => {
                 "its check digits do not match, so a character is wrong or missing"
             }
-            ParseIbanError::InvalidBban(_) => "it lacks the length or form that its country uses",
-            ParseIbanError::UnknownCountry(_) => "its first two letters are no country with IBANs",
-        };
-        Refusal::invalid("invalid_iban", format!("{field} is not a valid IBAN: {cause}"))
-    })?;
-    Ok(compact)
+            ParseIbanError::InvalidBban(_) => WRONG_FORM,
+            ParseIbanError::UnknownCountry(_) => match fits_missing_country(&compact) {
+                Some(true) => return Ok(compact),
+                Some(false) => WRONG_FORM,
+                None => "its first two letters are no country with IBANs",
+            },
+        },
+    };
+    Err(Refusal::invalid("invalid_iban", format!("{field} is not a valid IBAN: {cause}")))
+}
+
+/// The crate lacks two countries of the IBAN registry. Both name the bank by four letters. None for
+/// any other country.
+fn fits_missing_country(iban: &str) -> Option<bool> {
+    let (length, is_account_character): (usize, fn(&u8) -> bool) = match iban.get(..2)? {
+        "HN" => (28, u8::is_ascii_digit),
+        "PK" => (24, u8::is_ascii_alphanumeric),
+        _ => return None,
+    };
+    let bytes = iban.as_bytes();
+    Some(
+        bytes.len() == length
+            && bytes[4..8].iter().all(u8::is_ascii_alphabetic)
+            && bytes[8..].iter().all(is_account_character),
+    )
 }
 
 /// A BIC of the form that ISO 9362 gives, in upper case and without spaces.

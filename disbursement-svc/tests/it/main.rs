@@ -18,3 +18,4 @@ mod schedule;
 mod sorter;
 mod tampering;
 mod twins;
+mod waiting;

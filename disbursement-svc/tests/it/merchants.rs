@@ -161,3 +161,19 @@ async fn a_merchants_id_is_the_same_without_its_leading_zeros() {
     assert_eq!(import(&office, header("merchants"), &rows).await.counts, (1, 1, 1));
     assert_eq!(get(&office, "a").await.id, "00123");
 }
+
+#[tokio::test]
+async fn ibans_of_pakistan_and_honduras_are_checked_like_any_other() {
+    let office = Office::with(&["shop 2023-01-01 DAILY 0"]).await;
+    let set = async |iban: &str| {
+        let iban = Some(iban.to_owned());
+        office.change(UpdateMerchantRequest { iban, ..crate::harness::no_change() }).await
+    };
+    for iban in ["PK36 SCBL 0000 0011 2345 6702", "HN88CABF00000000000250005469"] {
+        set(iban).await.unwrap();
+    }
+    // The second has the right check digits, and a digit too few.
+    for iban in ["PK37SCBL0000001123456702", "HN38CABF0000000000250005469"] {
+        assert_eq!(code(set(iban).await), "invalid_iban", "{iban}");
+    }
+}

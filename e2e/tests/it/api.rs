@@ -9,6 +9,7 @@ mod lists;
 mod original;
 mod pending;
 mod roles;
+mod slow_callers;
 mod telemetry;
 mod viewer;
 

@@ -37,12 +37,14 @@ fn files() -> Vec<Operation> {
         get("download_bank_file", "/v1/bank-files/{id}/xml", STAFF)
             .calls(bank_payments::DOWNLOAD_BANK_XML, XML)
             .not_for_viewers()
+            .refuses_head()
             .summary("Download a bank file")
             .describe("ISO 20022 pain.001.001.09. Every download gives the same bytes.")
             .refuses(&[CONFLICT]),
         get("download_bank_csv", "/v1/bank-files/{id}/csv", STAFF)
             .calls(bank_payments::DOWNLOAD_BANK_CSV, CSV)
             .not_for_viewers()
+            .refuses_head()
             .summary("Download a bank file as CSV")
             .describe("The same payments, with whole account numbers. It counts as a download.")
             .refuses(&[CONFLICT]),

@@ -12,13 +12,14 @@ use http::{HeaderMap, header::CONTENT_TYPE, request::Parts};
 use platform::input::quoted;
 
 use super::{
-    Handler, Operation,
+    Handler, Operation, cursor,
     input::{self, Input, Sources},
     operation::{IdempotencyKey, Source, Switch},
 };
 use crate::{
     Problem, Session,
     endpoints::Endpoint,
+    places::BULK_BYTES,
     upload::{broken_off, check_size},
 };
 
@@ -62,6 +63,7 @@ impl Call {
         let mut query: Vec<_> = query.into_owned().collect();
         let is_switch = |name: &str| operation.switch.map(Switch::name) == Some(name);
         let switch = query.extract_if(.., |(name, _)| is_switch(name)).last().map(|(_, it)| it);
+        cursor::restore_filters(&mut query)?;
         let input = Input::default();
         Ok(Self { session, operation, body_limit, input, bound, query, switch, body })
     }
@@ -107,7 +109,12 @@ impl Call {
             while let Some(piece) = pieces.next().await {
                 let piece = piece.map_err(broken_off)?;
                 check_size((json.len() + piece.len()) as u64, self.body_limit)?;
+                let was_small = json.len() <= BULK_BYTES;
                 json.extend_from_slice(&piece);
+                if was_small && json.len() > BULK_BYTES {
+                    // Boxed, so that a transfer does not carry this larger future.
+                    self.session = Box::pin(self.session.with_bulk_turn()).await?;
+                }
             }
         }
         Ok(json)
@@ -120,6 +127,15 @@ impl Call {
     pub(super) fn path_parameter(&self) -> Option<&str> {
         self.operation.path_parameter?;
         self.bound.first().map(|(_, value)| value.as_str())
+    }
+
+    /// What the query says of which rows a list holds, and in which order.
+    pub(super) fn filters(&self) -> Vec<(String, String)> {
+        let is_filter = |name: &str| {
+            !["limit", "cursor"].contains(&name)
+                && self.operation.input.is_some_and(|input| input.field(name).is_some())
+        };
+        self.query.iter().filter(|(name, _)| is_filter(name)).cloned().collect()
     }
 
     pub(super) fn wants_csv(&self) -> Result<bool, Problem> {

@@ -109,7 +109,7 @@ async fn transfer_batch(call: Call, batch: TransferBatchRequest) -> Result<Respo
     let mut results = Vec::new();
     // An empty batch is the ledger's to refuse, but one with nothing readable has its answers.
     if !batch.transfers.is_empty() || unreadable.is_empty() {
-        for result in call.session.call(ledger::TRANSFER_BATCH, batch).await?.results {
+        for result in call.session.transfer_batch(batch).await? {
             results.push(batch_result(result)?);
         }
     }

@@ -88,6 +88,7 @@ pub struct Operation {
     pub(crate) path_parameter: Option<PathParameter>,
     pub(crate) handles_secrets: bool,
     pub(crate) is_probe: bool,
+    pub(crate) takes_head: bool,
     pub(crate) group: &'static str,
     pub(super) summary: &'static str,
     pub(super) description: &'static str,
@@ -234,6 +235,7 @@ impl Route {
             path_parameter,
             handles_secrets: false,
             is_probe: false,
+            takes_head: true,
             group: "",
             summary: "",
             description: "",
@@ -330,6 +332,11 @@ impl Operation {
     /// Its work grows with the data.
     pub(super) fn slow(self) -> Self {
         Self { deadline: LONG_DEADLINE, ..self }
+    }
+
+    /// For a GET that is put on record, which a HEAD would be too without fetching anything.
+    pub(super) fn refuses_head(self) -> Self {
+        Self { takes_head: false, ..self }
     }
 
     /// Its answers are not to be cached, nor its path logged.

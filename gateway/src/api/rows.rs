@@ -20,7 +20,7 @@ use proto::{
 use serde_json::Value;
 use tracing::{Instrument, Span};
 
-use super::{Call, reply::present};
+use super::{Call, cursor, reply::present};
 use crate::{
     Problem, Session,
     csv::{self, Sheet},
@@ -78,7 +78,11 @@ impl List {
         if wants_csv && call.input.value("limit")?.is_null() {
             return self.csv(call.session, call.input.message, &filename).await;
         }
+        let filters = call.filters();
         let mut page = self.page(call.session, call.input.message).await?;
+        if let Some(Value::String(cursor)) = page.get_mut("next_cursor") {
+            cursor::add_filters(cursor, &filters);
+        }
         if !wants_csv {
             return Ok(Json(page).into_response());
         }
@@ -138,7 +142,7 @@ impl List {
             let session = session.clone();
             let page = async move {
                 let Some(request) = request else { return Ok(None) };
-                let session = session.renewed().await?;
+                let session = session.with_bulk_turn().await?;
                 let mut page = within(DEADLINE, list.page(session, request)).await?;
                 Ok(Some((list.take_rows(&mut page), position_after(&page))))
             };

@@ -10,6 +10,7 @@ use axum::{
 };
 use bytes::Bytes;
 use futures::{FutureExt, future::BoxFuture};
+use http::{StatusCode, header::ALLOW};
 
 use super::{Page, context::Context};
 use crate::Problem;
@@ -25,6 +26,7 @@ pub struct Route {
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Kind {
     Get,
+    RecordedGet,
     Post,
     Upload,
 }
@@ -34,6 +36,14 @@ where
     Work: Future<Output = Page> + Send + 'static,
 {
     Route { path, kind: Kind::Get, handler: Arc::new(move |context, _| page(context).boxed()) }
+}
+
+/// For a download that is put on record, which a HEAD would be too without fetching anything.
+pub fn recorded_get<Work>(path: &'static str, page: fn(Context) -> Work) -> Route
+where
+    Work: Future<Output = Page> + Send + 'static,
+{
+    Route { kind: Kind::RecordedGet, ..get(path, page) }
 }
 
 /// For a form, which the page reads from its context.
@@ -67,6 +77,8 @@ pub fn router(routes: Vec<Route>) -> Router {
         };
         let methods = match kind {
             Kind::Get => on(MethodFilter::GET, serve),
+            Kind::RecordedGet => on(MethodFilter::GET, serve)
+                .head(async || (StatusCode::METHOD_NOT_ALLOWED, [(ALLOW, "GET")])),
             Kind::Post => on(MethodFilter::POST, serve),
             Kind::Upload => on(MethodFilter::POST, serve).layer(DefaultBodyLimit::disable()),
         };

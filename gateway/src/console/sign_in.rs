@@ -30,6 +30,7 @@ use super::{
 use crate::{
     Gateway, Problem, Session,
     problem::{DEADLINE, LONG_DEADLINE, within},
+    server::lobby,
 };
 
 const COOKIE_NAME: &str = "remit_session";
@@ -69,6 +70,7 @@ pub async fn require_session(
         session => session?,
     };
 
+    lobby::signed_in(&request, &session);
     let context = Context::new(session, request.uri().clone());
     request.extensions_mut().insert(context.clone());
     let deadline = if only_reads { DEADLINE } else { LONG_DEADLINE };

@@ -1,10 +1,9 @@
-//! What every request passes: its span, the limit on requests in flight, and the role check.
+//! What every request passes: its span, authentication, and the role check.
 
-use std::{net::SocketAddr, panic::AssertUnwindSafe, sync::Arc, time::Duration};
+use std::{net::SocketAddr, panic::AssertUnwindSafe, pin::pin, sync::Arc, time::Duration};
 
 use axum::{
     Router,
-    body::HttpBody,
     extract::{ConnectInfo, Request},
     response::{IntoResponse, Response},
 };
@@ -12,58 +11,62 @@ use futures::FutureExt;
 use http::{HeaderName, HeaderValue, Method, StatusCode, Uri, header::ALLOW};
 use hyper::body::Incoming;
 use platform::{input::quoted, telemetry::trace};
-use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tower::ServiceExt;
 use tracing::Instrument;
 
-use super::{access::Access, answer_body, request_body};
+use super::{access::Access, answer_body, lobby::Lobby, proxies::Proxies, request_body};
 use crate::{
     Gateway, Problem, Session, Settings,
     api::{Call, Handler},
     auth::header::Presented,
     endpoints::Endpoint,
+    places::Place,
 };
 
 const TRACE_ID: HeaderName = HeaderName::from_static("x-trace-id");
 
 /// An endpoint, and the value of its path parameter.
 type Route<'a> = (&'a Endpoint, Option<String>);
+/// A response, and the place in flight that its request got, if it had a key.
+type Answer = (Response, Option<Arc<Place>>);
 
 pub(super) struct Dispatcher {
     gateway: Arc<Gateway>,
     pages: Router,
-    in_flight: Arc<Semaphore>,
+    lobby: Lobby,
+    proxies: Proxies,
     /// How long a client may stop sending or reading a body.
     stall_timeout: Duration,
 }
 
 impl Dispatcher {
-    pub fn new(pages: Router, gateway: Arc<Gateway>, settings: &Settings) -> Self {
+    pub fn new(pages: Router, gateway: Arc<Gateway>, settings: &Settings) -> anyhow::Result<Self> {
         let pages = pages
             .method_not_allowed_fallback(async |method: Method| wrong_method(&method))
             .fallback(async |uri: Uri| {
                 let detail = format!("nothing is published at {}; see /docs", quoted(uri.path()));
                 Problem::new(StatusCode::NOT_FOUND, "unknown_endpoint", detail)
             });
-        let in_flight = Arc::new(Semaphore::new(settings.max_in_flight as usize));
-        Self {
+        Ok(Self {
             gateway,
             pages,
-            in_flight,
+            lobby: Lobby::new(settings.max_in_flight as usize),
+            proxies: Proxies::parse(settings.trusted_proxies.as_deref().unwrap_or_default())?,
             stall_timeout: Duration::from_secs(settings.stall_seconds),
-        }
+        })
     }
 
     pub async fn serve(
         self: Arc<Self>,
         request: http::Request<Incoming>,
-        client: SocketAddr,
+        mut client: SocketAddr,
     ) -> Response {
+        client.set_ip(self.proxies.client(client.ip(), request.headers()));
         let route = self.gateway.endpoints.find(request.method(), request.uri().path());
         let endpoint = route.as_ref().map(|(endpoint, _)| *endpoint);
         let span = trace::serve(endpoint.map_or("page", |it| &it.title), request.headers());
         let serve = async {
-            let mut access = Access::begin(&request, endpoint, client.ip().to_canonical());
+            let mut access = Access::begin(&request, endpoint, client.ip());
             let request = request_body::watch(request, self.stall_timeout);
             let answer = self.answer(request, route, client, &mut access);
             let mut response = match AssertUnwindSafe(answer).catch_unwind().await {
@@ -86,24 +89,15 @@ impl Dispatcher {
         client: SocketAddr,
         access: &mut Access<'_>,
     ) -> Result<Response, Problem> {
-        // A busy gateway is still a healthy one.
-        let is_probe = route.as_ref().is_some_and(|(endpoint, _)| endpoint.operation.is_probe);
-        let place = if is_probe { None } else { Some(self.take_place()?) };
-        let response = match route {
+        let (response, place) = match route {
             Some(route) => self.call(request, route, access).await?,
-            None => self.page(request, client).boxed().await,
+            None => {
+                let visit =
+                    self.lobby.until_signed_in(request, |request| self.page(request, client));
+                visit.boxed().await?
+            }
         };
-        if response.body().size_hint().exact().is_some() {
-            return Ok(response);
-        }
-        // An answer that is streamed keeps its place until it ends.
-        Ok(response.map(|body| answer_body::watch(body, place, self.stall_timeout)))
-    }
-
-    fn take_place(&self) -> Result<OwnedSemaphorePermit, Problem> {
-        self.in_flight.clone().try_acquire_owned().map_err(|_| {
-            Problem::unavailable("overloaded", "too many requests are in flight; try again shortly")
-        })
+        Ok(answer_body::watch(response, place, self.stall_timeout))
     }
 
     async fn call(
@@ -111,21 +105,32 @@ impl Dispatcher {
         request: Request,
         (endpoint, parameter): Route<'_>,
         access: &mut Access<'_>,
-    ) -> Result<Response, Problem> {
+    ) -> Result<Answer, Problem> {
         let operation = endpoint.operation;
         if let Handler::Open(handler) = &operation.handler {
-            return operation.finish(handler(self.gateway.clone())).await;
+            let answer = operation.finish(handler(self.gateway.clone()));
+            // A busy gateway is still a healthy one.
+            let response = if operation.is_probe {
+                answer.await
+            } else {
+                self.lobby.wait(pin!(answer)).await?
+            };
+            return Ok((response?, None));
         }
         let (head, body) = request.into_parts();
         let presented = Presented::read(&head.headers)?;
-        let session = Session::open(&self.gateway, presented.credential, access.client).await?;
+        let session = {
+            let open = pin!(Session::open(&self.gateway, presented.credential, access.client));
+            self.lobby.wait(open).await??
+        };
         let identity = access.identity.insert(session.identity.clone());
         presented.confirm(&identity.subject, identity.from_token)?;
         if !endpoint.roles.contains(&identity.role) {
             return Err(session.forbidden());
         }
+        let place = session.place.clone();
         let call = Call::new(session, endpoint, parameter, &head, body)?;
-        operation.finish(call.answer().boxed()).await
+        Ok((operation.finish(call.answer().boxed()).await?, Some(place)))
     }
 
     async fn page(&self, mut request: Request, client: SocketAddr) -> Response {

@@ -1,4 +1,4 @@
-//! A request's body, which may not stall, and is read to its end even if it is refused.
+//! A request's body, which may neither stall nor trickle, and is read to its end even if it is refused.
 
 use std::{
     pin::Pin,
@@ -11,14 +11,18 @@ use bytes::Bytes;
 use http::{Request, header::EXPECT};
 use http_body_util::BodyExt;
 use hyper::body::{Body as HttpBody, Frame, Incoming, SizeHint};
-use tokio::time::{Sleep, sleep, timeout};
+use tokio::time::{Instant, Sleep, sleep, timeout};
 
 const LINGER_FOR: Duration = Duration::from_secs(5);
+/// The waiting that one byte pays for. A client must therefore average 1000 bytes a second.
+const EARNED_BY_A_BYTE: Duration = Duration::from_millis(1);
 
 pub(super) fn watch(request: Request<Incoming>, stall_timeout: Duration) -> Request<Body> {
     let sending = !request.headers().contains_key(EXPECT);
-    request
-        .map(|body| Body::new(Watched { unread: Some(body), sending, stall_timeout, stall: None }))
+    request.map(|body| {
+        let (unread, patience) = (Some(body), stall_timeout);
+        Body::new(Watched { unread, sending, stall_timeout, patience, stall: None })
+    })
 }
 
 struct Watched {
@@ -26,6 +30,8 @@ struct Watched {
     /// False while the client waits for `100 Continue`, which the first read sends.
     sending: bool,
     stall_timeout: Duration,
+    /// How much longer it is waited for. Waiting uses it up, and bytes restore it.
+    patience: Duration,
     stall: Option<Pin<Box<Sleep>>>,
 }
 
@@ -40,14 +46,21 @@ impl HttpBody for Watched {
         self.sending = true;
         let Some(body) = &mut self.unread else { return Poll::Ready(None) };
         let Poll::Ready(frame) = Pin::new(body).poll_frame(context) else {
-            let stall_timeout = self.stall_timeout;
-            let stall = self.stall.get_or_insert_with(|| Box::pin(sleep(stall_timeout)));
+            let patience = self.patience;
+            let stall = self.stall.get_or_insert_with(|| Box::pin(sleep(patience)));
             ready!(stall.as_mut().poll(context));
             self.unread = None;
-            let cause = format!("nothing came for {} s", stall_timeout.as_secs());
+            let seconds = self.stall_timeout.as_secs();
+            let cause = format!("it paused for {seconds} s, or came at under 1000 bytes a second");
             return Poll::Ready(Some(Err(cause.into())));
         };
-        self.stall = None;
+        if let Some(stall) = self.stall.take() {
+            self.patience = stall.deadline().saturating_duration_since(Instant::now());
+        }
+        if let Some(data) = frame.as_ref().and_then(|frame| frame.as_ref().ok()?.data_ref()) {
+            let earned = EARNED_BY_A_BYTE * u32::try_from(data.len()).unwrap_or(u32::MAX);
+            self.patience = (self.patience + earned).min(self.stall_timeout);
+        }
         if !matches!(frame, Some(Ok(_))) {
             self.unread = None;
         }

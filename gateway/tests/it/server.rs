@@ -9,6 +9,10 @@ use std::{
 use local::{Child, free_address};
 use tempfile::TempDir;
 use testkit::{Client, eventually};
+use tokio::{
+    io::{AsyncReadExt, AsyncWriteExt},
+    net::{TcpSocket, TcpStream},
+};
 
 const GATEWAY: &str = env!("CARGO_BIN_EXE_gateway");
 
@@ -49,6 +53,13 @@ impl Alone {
 
     fn client(&self, key: Option<&str>) -> Client {
         Client::new(&format!("http://{}", self.address), key)
+    }
+
+    /// From another loopback address than the one that `client` has.
+    async fn connect_from_elsewhere(&self) -> TcpStream {
+        let socket = TcpSocket::new_v4().unwrap();
+        socket.bind("127.0.0.2:0".parse().unwrap()).unwrap();
+        socket.connect(self.address).await.unwrap()
     }
 
     fn log(&self) -> String {
@@ -159,4 +170,55 @@ async fn start_up_names_the_operations_that_an_endpoints_file_leaves_out() {
     let gateway = Alone::start(&[("REMIT_ENDPOINTS", file.path().to_str().unwrap())]).await;
     assert!(gateway.log().contains(r#""operations":"withdraw""#), "{}", gateway.log());
     assert!(!Alone::start(&[]).await.log().contains("leaves out"));
+}
+
+/// False where the gateway closes the connection instead.
+async fn is_served(connection: &mut TcpStream, path: &str, times: usize) -> bool {
+    let requests = format!("GET {path} HTTP/1.1\r\nHost: remit\r\n\r\n").repeat(times);
+    let mut start = [0; 12];
+    connection.write_all(requests.as_bytes()).await.is_ok()
+        && connection.read_exact(&mut start).await.is_ok()
+        && &start == b"HTTP/1.1 200"
+}
+
+#[tokio::test]
+async fn one_address_cannot_take_every_connection() {
+    let gateway = Alone::start(&[("REMIT_MAX_CONNECTIONS", "10")]).await;
+    let mut held = Vec::new();
+    for number in 1..=9 {
+        let mut connection = gateway.connect_from_elsewhere().await;
+        assert_eq!(is_served(&mut connection, "/healthz", 1).await, number <= 8, "{number}");
+        held.push(connection);
+    }
+    gateway.client(None).get("/healthz").await.expect(200);
+}
+
+#[tokio::test]
+async fn a_connection_that_is_not_read_is_closed() {
+    let gateway =
+        Alone::start(&[("REMIT_MAX_CONNECTIONS", "1"), ("REMIT_STALL_SECONDS", "1")]).await;
+    let mut deaf = gateway.connect_from_elsewhere().await;
+    // More than the sockets on the way can hold.
+    assert!(is_served(&mut deaf, "/docs/swagger-ui-bundle.js", 40).await);
+    let client = gateway.client(None);
+    eventually("its place", async || client.request("GET", "/healthz").try_send().await).await;
+    let mut unread = Vec::new();
+    let _ = deaf.read_to_end(&mut unread).await;
+    assert!(unread.windows(12).filter(|start| start == b"HTTP/1.1 200").count() < 39);
+}
+
+#[tokio::test]
+async fn only_a_trusted_proxy_can_say_who_its_client_is() {
+    for (trusted, client) in
+        [("", "127.0.0.1"), ("127.0.0.1", "10.0.0.7"), ("127.0.0.1, 10.0.0.0/8", "192.0.2.5")]
+    {
+        let gateway = Alone::start(&[("REMIT_TRUSTED_PROXIES", trusted)]).await;
+        let request = gateway.client(None).request("GET", "/v1/me");
+        request.header("x-forwarded-for", "192.0.2.66, 192.0.2.5:4711, 10.0.0.7").send().await;
+        let logged = async || Some(gateway.log()).filter(|log| log.contains("/v1/me"));
+        let log = eventually("a log line", logged).await;
+        assert!(log.contains(&format!(r#""client":"{client}""#)), "{trusted}: {log}");
+    }
+    let refused = Alone::failure(&[("REMIT_TRUSTED_PROXIES", "nginx")]).await;
+    assert!(refused.contains("is no address or network"), "{refused}");
 }

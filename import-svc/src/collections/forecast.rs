@@ -7,7 +7,7 @@ use jiff::{
 };
 use platform::{
     Error, Result,
-    db::Sql,
+    db::{Sql, turns},
     error::Refusal,
     input::{DateRange, quoted},
 };
@@ -87,6 +87,7 @@ pub async fn forecast(pool: &PgPool, query: Query) -> Result<Vec<ForecastRow>> {
         .map(|since| i64::from(zone.to_offset(since).seconds()) + DAY_SECONDS - cutoff)
         .collect();
     let window = Window { start, end, changes, shifts, days, max_rows: MAX_ROWS };
+    let _turn = turns::long_work().await?;
     let sums = store::day_sums(pool, window).await?;
     let rows = sums.into_iter().map(row).collect::<Result<Vec<_>>>()?;
     if rows.iter().map(size).sum::<usize>() > MAX_BYTES {

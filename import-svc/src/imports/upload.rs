@@ -3,7 +3,12 @@
 
 use std::{sync::Arc, time::Duration};
 
-use platform::{Result, error::Refusal, identity::Caller};
+use platform::{
+    Result,
+    error::Refusal,
+    identity::Caller,
+    shares::{AtMost, Shares},
+};
 use proto::imports::{UploadRequest, upload_request::Part};
 use tokio::{io::AsyncWriteExt, sync::Semaphore, task::spawn_blocking, time::timeout};
 use tonic::Streaming;
@@ -23,7 +28,8 @@ use crate::{
     scratch::Scratch,
 };
 
-const MAX_RECEIVING: usize = 256;
+/// Of which one key may have 256.
+const MAX_RECEIVING: usize = 320;
 /// Each takes a connection, and a workbook's shared strings in memory.
 const MAX_STORING: usize = 2;
 const MAX_SILENCE: Duration = Duration::from_secs(120);
@@ -33,14 +39,15 @@ const START_BYTES: usize = 4;
 #[derive(Clone)]
 pub struct Uploads {
     jobs: Arc<Jobs>,
-    receiving: Arc<Semaphore>,
+    /// By key.
+    receiving: Shares<String>,
     storing: Arc<Semaphore>,
 }
 
 impl Uploads {
     pub fn new(jobs: Arc<Jobs>) -> Self {
-        let permits = |count| Arc::new(Semaphore::new(count));
-        Self { jobs, receiving: permits(MAX_RECEIVING), storing: permits(MAX_STORING) }
+        let receiving = Shares::new(MAX_RECEIVING, AtMost::FourFifths);
+        Self { jobs, receiving, storing: Arc::new(Semaphore::new(MAX_STORING)) }
     }
 
     pub async fn take(
@@ -48,8 +55,8 @@ impl Uploads {
         caller: Arc<Caller>,
         mut parts: Streaming<UploadRequest>,
     ) -> Result<Import> {
-        let place = self.receiving.clone().try_acquire_owned().map_err(|_| {
-            let detail = format!("{MAX_RECEIVING} files are being uploaded; try again shortly");
+        let place = self.receiving.try_take(caller.key_id.clone()).ok_or_else(|| {
+            let detail = "too many files are being uploaded at once; try again shortly";
             Refusal::too_fast("too_many_uploads", detail)
         })?;
         let Part::Options(given) = next(&mut parts).await? else {

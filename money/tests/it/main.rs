@@ -44,6 +44,7 @@ fn only_currencies_in_use_are_taken_but_stored_ones_still_open() {
     for code in ["XAU", "XTS", "HRK", "USN", "EURO", ""] {
         assert!(code.parse::<Currency>().is_err(), "{code}");
     }
+    assert_eq!("VES".parse::<Currency>().unwrap().format(150), "1.50");
     assert_eq!(Currency::from_stored("HRK").unwrap().format(150), "1.50");
 }
 

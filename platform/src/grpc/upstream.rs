@@ -2,7 +2,7 @@
 //!
 //! tonic's own channel stays on one address, and fails a call that races with a replica's restart.
 //! This one looks the name up again each second, takes the replicas in turn, and gives a call that
-//! one of them never started on to the next.
+//! one of them never started on to the next. A call that gave way to long work is sent again too.
 
 use std::{
     net::SocketAddr,
@@ -14,8 +14,9 @@ use std::{
     time::{Duration, Instant},
 };
 
+use bytes::Bytes;
 use futures::future::{BoxFuture, join_all};
-use http::{HeaderValue, Request, Response, Uri, header::AUTHORIZATION};
+use http::{HeaderValue, Request, Response, Uri, header::AUTHORIZATION, request::Parts};
 use hyper::{
     body::Incoming,
     client::conn::http2::{Builder, SendRequest},
@@ -29,9 +30,9 @@ use tonic_health::pb::{
     HealthCheckRequest, health_check_response::ServingStatus, health_client::HealthClient,
 };
 
-use super::{CONNECTION_WINDOW, PING_EVERY, PING_TIMEOUT, replay};
+use super::{CONNECTION_WINDOW, PING_EVERY, PING_TIMEOUT, STREAM_WINDOW, replay};
 use crate::{
-    error::Refusal,
+    error::{BUSY_HEADER, Refusal},
     identity::{Caller, Passes},
     telemetry::trace,
 };
@@ -41,6 +42,10 @@ const CONNECT_TIMEOUT: Duration = Duration::from_secs(2);
 /// How many replicas one call is offered to.
 const MAX_SENDS: usize = 8;
 const HEALTH_TIMEOUT: Duration = Duration::from_secs(2);
+/// How long a call is sent again while the answer is "busy". Its pass lasts longer.
+const BUSY_PATIENCE: Duration = Duration::from_secs(25);
+const FIRST_BUSY_PAUSE: Duration = Duration::from_millis(20);
+const MAX_BUSY_PAUSE: Duration = Duration::from_secs(2);
 
 /// Give it to any generated client, as in `LedgerClient::new(upstream.clone())`.
 #[derive(Clone)]
@@ -147,6 +152,27 @@ impl Replicas {
     async fn send(&self, request: Request<Body>) -> Option<Response<Incoming>> {
         let (head, body) = request.into_parts();
         let (mut body, whole) = replay::split(body);
+        let (started, mut pause) = (Instant::now(), FIRST_BUSY_PAUSE);
+        loop {
+            let response = self.offer(&head, body, whole.as_ref()).await?;
+            let try_again =
+                response.headers().contains_key(BUSY_HEADER) && started.elapsed() < BUSY_PATIENCE;
+            let Some(whole) = whole.as_ref().filter(|_| try_again) else { return Some(response) };
+            drop(response);
+            // At random, so that calls which came together do not come back together.
+            tokio::time::sleep(rand::random_range(pause / 2..=pause)).await;
+            pause = (pause * 2).min(MAX_BUSY_PAUSE);
+            body = replay::body(whole.clone());
+        }
+    }
+
+    /// Offers a call to one replica after another, until one starts on it.
+    async fn offer(
+        &self,
+        head: &Parts,
+        mut body: Body,
+        whole: Option<&Bytes>,
+    ) -> Option<Response<Incoming>> {
         for _ in 0..MAX_SENDS {
             let mut replica = match self.next() {
                 Some(replica) => replica,
@@ -163,7 +189,7 @@ impl Replicas {
             tracing::debug!(service = self.name, error = ?failure.error(), "call failed");
             body = match failure.take_message() {
                 Some(unsent) => unsent.into_body(),
-                None if replay::was_turned_away(failure.error()) => replay::body(whole.clone()?),
+                None if replay::was_turned_away(failure.error()) => replay::body(whole?.clone()),
                 None => return None,
             };
         }
@@ -220,7 +246,7 @@ async fn connect(address: SocketAddr) -> Option<SendRequest<Body>> {
         .keep_alive_interval(PING_EVERY)
         .keep_alive_timeout(PING_TIMEOUT)
         .keep_alive_while_idle(true)
-        .initial_stream_window_size(1 << 20)
+        .initial_stream_window_size(STREAM_WINDOW)
         .initial_connection_window_size(CONNECTION_WINDOW)
         .handshake(TokioIo::new(stream))
         .await

@@ -13,6 +13,8 @@ use tower::{Service, ServiceExt};
 use tracing::Instrument;
 
 use crate::{
+    db::turns,
+    error::BUSY_HEADER,
     identity::{OnlyReads, Passes, no_identity},
     telemetry::{metrics, trace},
 };
@@ -72,7 +74,7 @@ where
         let admitted = self.authenticate(&mut request);
         let call = async move {
             let response = if admitted {
-                inner.oneshot(request).await?
+                turns::as_call(inner.oneshot(request)).await?
             } else {
                 Status::from(no_identity()).into_http()
             };
@@ -82,7 +84,8 @@ where
             // A stranger's paths must not become labels, of which there would be no end.
             let known = admitted && code != Code::Unimplemented;
             let operation = if known { uri.path() } else { "unknown" };
-            let failed = matches!(code, Code::Internal | Code::Unavailable | Code::Unknown);
+            let failed = matches!(code, Code::Internal | Code::Unavailable | Code::Unknown)
+                && !response.headers().contains_key(BUSY_HEADER);
             let status = format!("{code:?}");
             let took = started.elapsed();
             metrics::observe_request(operation, &status, failed, took);

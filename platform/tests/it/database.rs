@@ -1,5 +1,3 @@
-use std::time::Duration;
-
 use jiff::{Timestamp, civil::date};
 use money::Currency;
 use platform::db::{self, Sql};
@@ -23,16 +21,33 @@ async fn dates_times_and_currencies_mean_the_same_to_postgres() {
 }
 
 #[tokio::test]
-async fn a_connection_to_a_server_that_turned_read_only_is_replaced() {
+async fn a_connection_to_a_server_that_turned_read_only_is_replaced_however_busy_it_is() {
     let database = Database::new().await;
     let pool = db::pool(&database.url, 1).unwrap();
     sqlx::query("set default_transaction_read_only = on").execute(&pool).await.unwrap();
-    eventually("a write to succeed", async || {
-        // Only a connection that has been idle is tested.
-        tokio::time::sleep(Duration::from_millis(1100)).await;
-        sqlx::query("create table written ()").execute(&pool).await.ok()
-    })
-    .await;
+    let write = async || sqlx::query("create table written ()").execute(&pool).await.ok();
+    eventually("a write to succeed", write).await;
+}
+
+#[tokio::test]
+async fn a_statement_whose_caller_has_left_gives_up_its_connection_and_its_session() {
+    let database = Database::new().await;
+    let pool = db::pool(&database.url, 1).unwrap();
+    let mut holder = database.pool.begin().await.unwrap();
+    let lock = "select pg_advisory_xact_lock(1)";
+    sqlx::query(lock).execute(&mut *holder).await.unwrap();
+    let until_waiting = async |wanted: i64| {
+        let waiting = "select count(*) from pg_stat_activity
+                       where datname = current_database() and wait_event_type = 'Lock'";
+        let count = async || sqlx::query_scalar::<_, i64>(waiting).fetch_one(&database.pool).await;
+        eventually("the waiting", async || (count().await.unwrap() == wanted).then_some(())).await;
+    };
+    tokio::select! {
+        _ = sqlx::query(lock).execute(&pool) => panic!("it did not wait"),
+        () = until_waiting(1) => {}
+    }
+    eventually("a connection", async || sqlx::query("select").execute(&pool).await.ok()).await;
+    until_waiting(0).await;
 }
 
 #[tokio::test]

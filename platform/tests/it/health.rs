@@ -92,3 +92,28 @@ async fn a_read_only_server_is_reported_as_down() {
         first = reported.recv() => assert_eq!(first, Some(false)),
     }
 }
+
+#[tokio::test]
+async fn a_pool_with_no_connection_to_give_is_reported_as_down_until_it_has_one() {
+    let database = Database::new().await;
+    let pool = db::pool(&database.url, 1).unwrap();
+    let held = pool.acquire().await.unwrap();
+    let is_up = Cell::new(None);
+    let report = |latest| {
+        is_up.set(Some(latest));
+        async {}
+    };
+    let until = async |wanted| {
+        eventually("a report", async || is_up.get().filter(|latest| *latest == wanted)).await
+    };
+    let starve_and_feed = async {
+        until(true).await;
+        until(false).await;
+        drop(held);
+        until(true).await;
+    };
+    tokio::select! {
+        () = health::watch(&pool, QUICKLY, report) => panic!("the watch gave up"),
+        () = starve_and_feed => {}
+    }
+}

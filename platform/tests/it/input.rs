@@ -2,7 +2,7 @@ use jiff::civil::date;
 use platform::{
     input::{self, DateRange},
     page::Page,
-    spreadsheet::{guard, unguard},
+    spreadsheet::{guard, unguard, unguard_inside},
 };
 
 #[test]
@@ -63,11 +63,25 @@ fn a_cursor_gives_back_the_last_key_of_its_page() {
 
 #[test]
 fn a_formula_stays_text_and_comes_back_as_it_was() {
-    for formula in ["=1+1", "+31 20", "-2+3", "@SUM(A1)", "\t=1", " =1", "'=1"] {
+    for formula in ["=1+1", "+31 20", "-2+3", "@SUM(A1)", "\t1", " =1", "'=1"] {
         assert_eq!(guard(formula), format!("'{formula}"));
         assert_eq!(unguard(&guard(formula)), formula);
     }
     for plain in ["-12.50", "shop", "'quoted'", ""] {
         assert_eq!((&*guard(plain), unguard(plain)), (plain, plain));
+    }
+}
+
+#[test]
+fn no_formula_starts_where_another_spreadsheet_would_split_a_cell() {
+    for (text, guarded) in [
+        ("x;=1+1;y", "x;'=1+1;y"),
+        ("x\t@SUM(A1)\r\n-5", "x\t'@SUM(A1)\r\n'-5"),
+        ("x; \"=1\"", "x;' \"=1\""),
+        ("\t=1;'+2", "'\t'=1;''+2"),
+        ("a-b; 'c'", "a-b; 'c'"),
+    ] {
+        assert_eq!(guard(text), guarded);
+        assert_eq!(unguard(&unguard_inside(guarded)), text);
     }
 }

@@ -6,5 +6,6 @@ mod health;
 mod identity;
 mod input;
 mod migrations;
+mod shares;
 mod upstream;
 mod webhooks;

@@ -1,7 +1,7 @@
 //! Dry runs, which settle the merchants as a run would, over one snapshot, and write nothing.
 
 use jiff::Timestamp;
-use platform::{Result, page::Page};
+use platform::{Result, db::turns, page::Page};
 use proto::disbursement as wire;
 use sqlx::PgConnection;
 use uuid::Uuid;
@@ -28,6 +28,7 @@ pub async fn dry(runner: &Runner, request: &Request, now: Timestamp) -> Result<w
         merchant_reference: request.merchant.as_ref().map(|one| one.terms.reference.clone()),
         ..wire::Run::default()
     };
+    let _turn = turns::long_work().await?;
     let mut snapshot = database::begin_snapshot(&runner.pool).await?;
     let filter = Filter { id: request.merchant_id(), ..Filter::default() };
     let mut page = Page { after: None, limit: MERCHANTS_AT_ONCE as usize };

@@ -133,3 +133,32 @@ async fn the_audit_log_merges_three_services_by_time() {
     }
     assert_eq!(paged, whole);
 }
+
+#[tokio::test]
+async fn a_cursor_given_alone_keeps_its_filters() {
+    let stack = stack(&[]).await;
+    let admin = &stack.admin;
+    for reference in ["tea_1", "tea_2", "coffee", "tea_3"] {
+        add_merchant(&stack, reference).await;
+    }
+    let page = admin.get("/v1/merchants?search=tea&limit=1").await.expect(200);
+    let cursor = page["next_cursor"].as_str().unwrap();
+    let second = admin.get(&format!("/v1/merchants?cursor={cursor}&limit=1&format=csv")).await;
+    assert_eq!(column(&second, "reference"), ["tea_2"]);
+    let cursor = second.header("x-next-cursor").unwrap();
+    for query in ["", "&search=tea"] {
+        let rest = admin.get(&format!("/v1/merchants?cursor={cursor}&format=csv{query}")).await;
+        assert_eq!(column(&rest, "reference"), ["tea_3"]);
+    }
+    let damaged = admin.get(&format!("/v1/merchants?cursor={cursor}!")).await;
+    assert_eq!(problem_code(&damaged, 400), "invalid_cursor");
+}
+
+#[tokio::test]
+async fn a_csv_starts_no_formula_after_a_semicolon() {
+    let stack = stack(&[]).await;
+    let merchant = json!({"reference": "shop", "live_on": "2024-01-01", "name": "x;=1+1;y",
+        "disbursement_frequency": "DAILY", "minimum_monthly_fee": 0});
+    stack.admin.post("/v1/merchants", merchant).await.expect(201);
+    assert_eq!(column(&stack.admin.get("/v1/merchants?format=csv").await, "name"), ["x;'=1+1;y"]);
+}

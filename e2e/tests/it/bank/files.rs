@@ -138,3 +138,19 @@ async fn outside_data_files_are_valid_under_both_schemas() {
         office.settle(&file, "cancel", json!({"confirm": true})).await.expect(200);
     }
 }
+
+#[tokio::test]
+async fn asking_for_the_headers_alone_is_no_download() {
+    let office = Office::with_two_shops(&[]).await;
+    let id = text(&office.file("march").await["id"]).to_owned();
+    let token = office.admin.post("/v1/tokens", json!({})).await.expect(200);
+    let cookie = format!("remit_session={}", text(&token["access_token"]));
+    for root in ["v1", "console"] {
+        for format in ["xml", "csv"] {
+            let head = office.admin.request("HEAD", &format!("/{root}/bank-files/{id}/{format}"));
+            assert_eq!(head.header("cookie", &cookie).send().await.status, 405, "{root} {format}");
+        }
+    }
+    let file = office.admin.get(&format!("/v1/bank-files/{id}")).await.expect(200);
+    assert!(file.get("downloaded_at").unwrap().is_null());
+}

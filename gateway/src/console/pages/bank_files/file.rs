@@ -10,13 +10,16 @@ use proto::{
 };
 use serde::Deserialize;
 
-use crate::{console::pages::prelude::*, streaming};
+use crate::{
+    console::{pages::prelude::*, routing::recorded_get},
+    streaming,
+};
 
 pub fn routes() -> Vec<Route> {
     vec![
         get("/console/bank-files/{id}", open),
-        get("/console/bank-files/{id}/xml", xml),
-        get("/console/bank-files/{id}/csv", csv),
+        recorded_get("/console/bank-files/{id}/xml", xml),
+        recorded_get("/console/bank-files/{id}/csv", csv),
         post("/console/bank-files/{id}/paid", mark_paid),
         post("/console/bank-files/{id}/unpaid", mark_unpaid),
         post("/console/bank-files/{id}/cancel", cancel),
