@@ -129,7 +129,11 @@ impl Draft {
                 if self.has_opening() && self.statement.closing.or(self.interim).is_some() {
                     self.entry.amount.currency.clear();
                 }
-                mem::take(&mut self.entry).add_to(&mut self.statement, self.created_on)?;
+                mem::take(&mut self.entry).add_to(
+                    &mut self.statement,
+                    self.created_on,
+                    contents,
+                )?;
                 self.entries_seen += 1;
             }
             _ => {}

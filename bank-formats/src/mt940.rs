@@ -120,7 +120,9 @@ impl Statements<'_> {
         match (self.entry.take(), &mut self.open) {
             (Some((line, information)), Some(statement)) => {
                 self.contents.count_record()?;
-                statement.add(line.into_entry(&information))
+                let entry = line.into_entry(&information);
+                self.contents.count_text(entry.details.iter().map(|it| it.text_bytes()).sum())?;
+                statement.add(entry)
             }
             _ => Ok(()),
         }

@@ -45,6 +45,10 @@ impl Status {
         reasons::in_words(&self.reasons, &self.text)
     }
 
+    fn text_bytes(&self) -> usize {
+        self.reasons.iter().chain([&self.code, &self.text]).map(String::len).sum()
+    }
+
     fn take(&mut self, path: &str, text: &str) {
         match path {
             "GrpSts" | "PmtInfSts" | "TxSts" => self.code = fields::id(text),
@@ -74,12 +78,17 @@ pub fn read(
             ("TxInfAndSts", "OrgnlInstrId") => payment.instruction_id = fields::reference(text),
             ("TxInfAndSts", "") => {
                 contents.count_record()?;
+                let ids = payment.end_to_end_id.iter().chain(&payment.instruction_id);
+                contents.count_text(
+                    ids.map(String::len).sum::<usize>() + payment.status.text_bytes(),
+                )?;
                 batch.payments.push(mem::take(&mut payment));
             }
             ("TxInfAndSts", field) => payment.status.take(field, text),
             ("OrgnlPmtInfId", "") => batch.batch_id = fields::id(text),
             ("OrgnlPmtInfAndSts", "") => {
                 contents.count_record()?;
+                contents.count_text(batch.batch_id.len() + batch.status.text_bytes())?;
                 report.batches.push(mem::take(&mut batch));
             }
             _ => batch.status.take(in_batch, text),
@@ -90,6 +99,7 @@ pub fn read(
         report.batches.push(batch);
     }
     contents.count_record()?;
+    contents.count_text(report.file_id.len() + report.status.text_bytes())?;
     contents.reports.push(report);
     Ok(())
 }

@@ -1,6 +1,6 @@
 //! Tells what kind of file this is, and keeps it within its limits.
 
-use std::io::{BufRead, BufReader, Read, Seek};
+use std::io::{BufRead, BufReader, Read, Seek, SeekFrom};
 
 use encoding_rs::Encoding;
 use quick_xml::{Reader, encoding::DecodingReader, events::Event};
@@ -16,7 +16,13 @@ pub const MAX_STATEMENTS: usize = 10_000;
 pub const MAX_FILES_IN_ZIP: usize = 10_000;
 /// One tag, text or line.
 pub(crate) const MAX_VALUE_BYTES: usize = 64 << 10;
+/// The names, references and remarks of all records, which are held in memory.
+const MAX_TEXT_BYTES: usize = 48 << 20;
 const MAX_UNPACKED_BYTES: usize = 2 << 30;
+/// Real files shrink to a fiftieth at best. Beyond `ALWAYS_UNPACKED_BYTES`, a zip that grows more
+/// than this is refused.
+const MAX_ZIP_GROWTH: usize = 200;
+const ALWAYS_UNPACKED_BYTES: usize = 128 << 20;
 
 const ZIP: &[u8] = b"PK\x03\x04";
 
@@ -25,6 +31,7 @@ pub struct Contents {
     pub statements: Vec<Statement>,
     pub reports: Vec<StatusReport>,
     records: usize,
+    text_bytes: usize,
 }
 
 impl Contents {
@@ -32,6 +39,15 @@ impl Contents {
         self.records += 1;
         if self.records > MAX_RECORDS {
             return Err(Unreadable::TooLarge { limit: MAX_RECORDS, what: "entries and details" });
+        }
+        Ok(())
+    }
+
+    pub(crate) fn count_text(&mut self, bytes: usize) -> Result<(), Unreadable> {
+        self.text_bytes += bytes;
+        if self.text_bytes > MAX_TEXT_BYTES {
+            let what = "bytes of names, references and remarks";
+            return Err(Unreadable::TooLarge { limit: MAX_TEXT_BYTES, what });
         }
         Ok(())
     }
@@ -69,19 +85,21 @@ pub fn read(
 }
 
 fn read_zip(
-    input: impl Read + Seek,
+    mut input: impl Read + Seek,
     encoding: Option<&'static Encoding>,
     contents: &mut Contents,
 ) -> Result<(), Unreadable> {
     let broken =
         |error: ZipError| Unreadable::Malformed(format!("the zip cannot be opened: {error}"));
+    let size = usize::try_from(input.seek(SeekFrom::End(0))?).unwrap_or(usize::MAX);
+    let limit =
+        size.saturating_mul(MAX_ZIP_GROWTH).clamp(ALWAYS_UNPACKED_BYTES, MAX_UNPACKED_BYTES);
     let mut archive = ZipArchive::new(input).map_err(broken)?;
     if archive.len() > MAX_FILES_IN_ZIP {
         return Err(Unreadable::TooLarge { limit: MAX_FILES_IN_ZIP, what: "files in it" });
     }
-    let too_large =
-        || Unreadable::TooLarge { limit: MAX_UNPACKED_BYTES, what: "bytes once unpacked" };
-    let mut bytes_left = MAX_UNPACKED_BYTES as u64;
+    let too_large = || Unreadable::TooLarge { limit, what: "bytes once unpacked" };
+    let mut bytes_left = limit as u64;
     for index in 0..archive.len() {
         let member = archive.by_index(index).map_err(broken)?;
         let name = fields::id(&member.name().map_err(broken)?);

@@ -77,6 +77,15 @@ pub struct Detail {
     pub return_reason: Option<String>,
 }
 
+impl Detail {
+    pub(crate) fn text_bytes(&self) -> usize {
+        let texts = [&self.counterparty, &self.counterparty_account, &self.text].into_iter();
+        let lists = self.payment_ids.iter().chain(&self.file_ids).chain(&self.return_reason);
+        // A short id takes more memory for being one than for its letters.
+        texts.map(String::len).chain(lists.map(|id| size_of::<String>() + id.len())).sum()
+    }
+}
+
 impl Statement {
     pub(crate) fn new(format: Format) -> Self {
         Self {

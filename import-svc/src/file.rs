@@ -7,11 +7,12 @@ mod record;
 mod search;
 mod workbook;
 
-use std::io::{Read, Write};
+use std::io::{self, Read, Seek, SeekFrom, Write};
 
 use flate2::read::MultiGzDecoder;
 pub use header::{Header, REJECTION_COLUMNS, tidy_name};
 pub use mapping::Mapping;
+use memchr::memmem;
 use platform::{Error, Result, error::Refusal};
 pub use record::{CellFacts, Flaw, Record, Stored, trim};
 pub use search::Misfit;
@@ -22,13 +23,16 @@ pub const MAX_FILE_BYTES: u64 = 2 << 30;
 pub const MAX_WORKBOOK_BYTES: u64 = 64 << 20;
 pub const MAX_UNPACKED_WORKBOOK_BYTES: u64 = 512 << 20;
 pub const MAX_ROW_BYTES: usize = 64 << 10;
-/// Real files shrink to a fiftieth at best. Beyond `ALWAYS_UNPACKED_BYTES`, one that grows more
-/// than this is refused before it fills the disk.
+/// The list of a zip archive's members is held in memory.
+const MAX_ZIP_MEMBERS: usize = 20_000;
+/// Real files shrink to a fiftieth at best. Beyond `ALWAYS_UNPACKED_BYTES`, one is refused as soon
+/// as it has grown more than this.
 const MAX_GZIP_GROWTH: u64 = 200;
 const ALWAYS_UNPACKED_BYTES: u64 = 128 << 20;
 
 const GZIP: &[u8] = b"\x1f\x8b";
 const ZIP: &[u8] = b"PK\x03\x04";
+const ZIP_MEMBER: &[u8] = b"PK\x01\x02";
 /// The container of .xls, and of .xlsx with a password.
 const COMPOUND_FILE: &[u8] = b"\xd0\xcf\x11\xe0";
 
@@ -77,6 +81,8 @@ pub enum Unreadable {
     RepeatedColumn { line: u32, column: &'static str },
     #[error("{what} is larger than the limit of {limit} bytes")]
     TooLarge { what: &'static str, limit: u64 },
+    #[error("the file has more than the limit of {limit} {what}")]
+    TooMany { what: &'static str, limit: u64 },
 }
 
 impl From<Unreadable> for Error {
@@ -92,7 +98,7 @@ impl From<Unreadable> for Error {
             | Unreadable::UnmetOptions { .. } => "missing_column",
             Unreadable::WrongKind { .. } => "wrong_kind",
             Unreadable::RepeatedColumn { .. } => "repeated_column",
-            Unreadable::TooLarge { .. } => {
+            Unreadable::TooLarge { .. } | Unreadable::TooMany { .. } => {
                 return Refusal::too_large("too_large", cause.to_string()).into();
             }
         };
@@ -131,8 +137,8 @@ impl Source {
         if !file.starts_with(ZIP) {
             return Ok(Self::Text(file));
         }
-        check_size(ZIP, file.size())?;
-        Ok(Self::Workbook(workbook::Archive::measure(file)?))
+        check_zip(file.clone())?;
+        Ok(Self::Workbook(workbook::Archive::open(file)?))
     }
 
     /// Finds the header, and lends `visit` the rows below it.
@@ -156,30 +162,69 @@ impl Source {
     }
 }
 
+/// Refuses a zip archive that would take too much to open. Any other file passes.
+pub fn check_zip(mut file: Scratch) -> Result<()> {
+    if !file.starts_with(ZIP) {
+        return Ok(());
+    }
+    check_size(ZIP, file.size())?;
+    let mut members = 0;
+    for _ in 0..file.size().div_ceil(1 << 20) {
+        members += memmem::find_iter(&file.next_chunk(1 << 20)?, ZIP_MEMBER).count();
+    }
+    if members > MAX_ZIP_MEMBERS {
+        let limit = MAX_ZIP_MEMBERS as u64;
+        return Err(Unreadable::TooMany { what: "files in it", limit }.into());
+    }
+    Ok(())
+}
+
 /// Any other file is given back as it is.
 pub fn gunzip(file: Scratch) -> Result<Scratch> {
     if !file.starts_with(GZIP) {
         return Ok(file);
     }
+    let unpack_to = |mut unpacked: &mut dyn Write| {
+        let limit = |gzip: &MultiGzDecoder<Scratch>| {
+            let allowed = gzip.get_ref().position() * MAX_GZIP_GROWTH;
+            match allowed.max(ALWAYS_UNPACKED_BYTES) {
+                MAX_FILE_BYTES.. => ("the file, once unpacked,", MAX_FILE_BYTES),
+                allowed => ("what so little gzip data unpacks to", allowed),
+            }
+        };
+        inflate("gzip", &mut MultiGzDecoder::new(file.clone()), &mut unpacked, &mut 0, limit)
+    };
+    // One that says it is too large is, or is damaged. Either way it need not fill the disk.
+    if declared_size(file.clone()).is_ok_and(|size| size > MAX_FILE_BYTES) {
+        unpack_to(&mut io::sink())?;
+    }
     let mut unpacked = tempfile::tempfile()?;
-    let allowed = (file.size() * MAX_GZIP_GROWTH).clamp(ALWAYS_UNPACKED_BYTES, MAX_FILE_BYTES);
-    let limit = ("what a gzip file of this size unpacks to", allowed);
-    inflate("gzip", MultiGzDecoder::new(file), &mut unpacked, &mut 0, limit)?;
+    unpack_to(&mut unpacked)?;
     Ok(Scratch::new(unpacked)?)
 }
 
-/// Counts real bytes in `total`, since the sizes that an archive declares can be false.
-fn inflate(
+/// A gzip file ends with its size once unpacked, modulo 4 GiB.
+fn declared_size(mut gzip: Scratch) -> io::Result<u64> {
+    let mut size = [0; 4];
+    gzip.seek(SeekFrom::End(-4))?;
+    gzip.read_exact(&mut size)?;
+    Ok(u32::from_le_bytes(size).into())
+}
+
+/// Counts real bytes in `total`, since the sizes that an archive declares can be false. `limit`
+/// says what they may come to by now, and what is too large otherwise.
+fn inflate<Packed: Read>(
     format: &'static str,
-    mut packed: impl Read,
+    packed: &mut Packed,
     unpacked: &mut impl Write,
     total: &mut u64,
-    (what, limit): (&'static str, u64),
+    limit: impl Fn(&Packed) -> (&'static str, u64),
 ) -> Result<()> {
     let mut buffer = vec![0; 64 << 10];
     loop {
         let read = packed.read(&mut buffer).map_err(|cause| damaged(format, cause))?;
         *total += read as u64;
+        let (what, limit) = limit(packed);
         match read {
             0 => return Ok(()),
             _ if *total > limit => return Err(Unreadable::TooLarge { what, limit }.into()),

@@ -24,6 +24,10 @@ impl Scratch {
         self.size
     }
 
+    pub fn position(&self) -> u64 {
+        self.position
+    }
+
     pub fn percent_read(&self) -> u32 {
         (self.position.min(self.size) * 100 / self.size.max(1)) as u32
     }

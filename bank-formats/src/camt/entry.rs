@@ -72,7 +72,7 @@ impl EntryFields {
             "NtryDtls/Btch/TtlAmt" => self.batch.total = share(&element, &self.amount.currency),
             "NtryDtls/TxDtls" => {
                 contents.count_record()?;
-                self.end_detail();
+                self.end_detail(contents)?;
             }
             "NtryDtls" => self.end_batch(contents)?,
             _ => self.amount.take(&element),
@@ -80,7 +80,7 @@ impl EntryFields {
         Ok(())
     }
 
-    fn end_detail(&mut self) {
+    fn end_detail(&mut self, contents: &mut Contents) -> Result<(), Unreadable> {
         let mut fields = mem::take(&mut self.detail);
         fields.is_return |= self.is_return;
         let mut detail = fields.finish(self.amount.direction == "CRDT");
@@ -88,14 +88,18 @@ impl EntryFields {
             fields::add_reference(&mut detail.file_ids, id);
         }
         self.batch.has_details = true;
+        contents.count_text(detail.text_bytes())?;
         self.details.push(detail);
+        Ok(())
     }
 
     fn end_batch(&mut self, contents: &mut Contents) -> Result<(), Unreadable> {
         let Batch { file_ids, total, has_details } = mem::take(&mut self.batch);
         if !has_details && !file_ids.is_empty() {
             contents.count_record()?;
-            self.details.push(Detail { amount: total, file_ids, ..Detail::default() });
+            let detail = Detail { amount: total, file_ids, ..Detail::default() };
+            contents.count_text(detail.text_bytes())?;
+            self.details.push(detail);
         }
         Ok(())
     }
@@ -105,6 +109,7 @@ impl EntryFields {
         mut self,
         statement: &mut Statement,
         created_on: Option<Date>,
+        contents: &mut Contents,
     ) -> Result<(), Unreadable> {
         let is_booked = match self.status.as_str() {
             "BOOK" => true,
@@ -128,6 +133,7 @@ impl EntryFields {
             let is_missing =
                 detail.text.is_empty() || is_single && !detail.text.contains(&self.text);
             if is_missing {
+                contents.count_text(self.text.len())?;
                 fields::add_text(&mut detail.text, &self.text);
             }
             if self.is_return {
@@ -135,6 +141,7 @@ impl EntryFields {
             }
         }
         let Self { bank_reference, details, .. } = self;
+        contents.count_text(bank_reference.len())?;
         statement.add(Entry { booked_on, amount, bank_reference, details })
     }
 }

@@ -104,3 +104,22 @@ fn damaged(sample: &[u8], random: &mut StdRng) -> Vec<u8> {
     }
     bytes
 }
+
+#[test]
+fn a_small_file_cannot_grow_without_bound() {
+    // Each detail without a remark gets its entry's.
+    let entry = format!(
+        "<Ntry><Amt>1</Amt><CdtDbtInd>DBIT</CdtDbtInd><BookgDt><Dt>2027-03-04</Dt></BookgDt>\
+         <NtryDtls>{}</NtryDtls><AddtlNtryInf>{}</AddtlNtryInf></Ntry>",
+        "<TxDtls/>".repeat(30_000),
+        "\u{1d11e}".repeat(500)
+    );
+    let statement = format!("<BkToCstmrStmt><Stmt><Acct><Ccy>EUR</Ccy></Acct>{entry}");
+    assert_refused(statement, "too_large", "remarks");
+
+    // The size that its list of members declares is enough to refuse it.
+    let mut archive = zip(&[("a.xml", CAMT)]);
+    let member = archive.windows(4).rposition(|start| start == b"PK\x01\x02").unwrap();
+    archive[member + 24..member + 28].copy_from_slice(&(129_u32 << 20).to_le_bytes());
+    assert_refused(archive, "too_large", "once unpacked");
+}

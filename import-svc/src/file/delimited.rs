@@ -78,6 +78,7 @@ impl Records for Rows {
             }
             self.text.skip_lines(lines)?;
             if !record.is_blank() {
+                record.unguard_cells();
                 record.flaw = record.flaw.or_else(|| self.header.check_width(record));
                 return Ok(true);
             }

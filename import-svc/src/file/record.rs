@@ -1,8 +1,8 @@
 //! One row of a file, cut into cells. It is used again for the next, so reading allocates nothing.
 
-use std::ops::Range;
+use std::{borrow::Cow, ops::Range};
 
-use platform::error::Refusal;
+use platform::{error::Refusal, spreadsheet::unguard_inside};
 
 use super::MAX_ROW_BYTES;
 use crate::cell::sign::Currencies;
@@ -138,6 +138,20 @@ impl Record {
         let start = self.text.len();
         self.text.push_str(cell);
         self.cells.push(start..self.text.len());
+    }
+
+    /// Takes out the apostrophes that Remit's own files put within a cell.
+    pub(super) fn unguard_cells(&mut self) {
+        if memchr::memchr(b'\'', self.raw().as_bytes()).is_none() {
+            return;
+        }
+        for position in 0..self.cells.len() {
+            if let Cow::Owned(unguarded) = unguard_inside(self.cell(position)) {
+                let start = self.text.len();
+                self.text.push_str(&unguarded);
+                self.cells[position] = start..self.text.len();
+            }
+        }
     }
 
     pub(super) fn push_with_facts(&mut self, cell: &str, facts: CellFacts) {

@@ -30,7 +30,7 @@ use crate::{
 
 /// Of which one key may have 256.
 const MAX_RECEIVING: usize = 320;
-/// Each takes a connection, and a workbook's shared strings in memory.
+/// Each takes a connection, and a core while it is unpacked.
 const MAX_STORING: usize = 2;
 const MAX_SILENCE: Duration = Duration::from_secs(120);
 /// Enough to tell the format.

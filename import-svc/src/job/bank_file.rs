@@ -33,7 +33,11 @@ pub async fn hand_over(
     encoding: Option<String>,
 ) -> Result<Summary> {
     let sent = original::fetch(&jobs.pool, import.file_id()).await?;
-    let file = spawn_blocking(|| file::gunzip(sent)).await??;
+    let unpack = || {
+        let file = file::gunzip(sent)?;
+        file::check_zip(file.clone()).map(|()| file)
+    };
+    let file = spawn_blocking(unpack).await??;
     let header = Part::Header(BankIntakeHeader { import: Some(header), encoding });
     let parts = stream::iter([header]).chain(stream::unfold(Some(file), next_part));
     let requests = parts.map(|part| BankIntakeRequest { part: Some(part) });

@@ -6,6 +6,7 @@ mod collections;
 mod doubts;
 mod forecast;
 mod forms;
+mod hostile;
 mod jobs;
 mod reader;
 mod refusals;
