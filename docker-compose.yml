@@ -46,6 +46,7 @@ x-service: &service
   REMIT_LISTEN: 0.0.0.0:50051
   REMIT_SERVICE_SECRET: ${REMIT_SERVICE_SECRET:?run deploy/stack secrets first}
   REMIT_DATABASE_CONNECTIONS:
+  REMIT_APPROVALS:
 
 # From Postgres 18 on, the image keeps its data elsewhere unless it is told.
 x-data-folder: &data-folder

@@ -128,8 +128,7 @@ impl keys_server::Keys for Api {
         let caller = Caller::admin(&request)?;
         let CreateKeyRequest { role, subject, expires_at } = request.get_ref();
         let new = NewKey::parse(role, subject, expires_at.as_deref(), Timestamp::now())?;
-        let (key, secret) = self.keys.create(&caller, &new).await?;
-        Ok(Response::new(ApiKey { key: Some(secret.expose().to_owned()), ..ApiKey::from(&key) }))
+        Ok(Response::new(self.keys.create(&caller, &new).await?))
     }
 
     async fn list_keys(&self, request: Request<PageRequest>) -> Answer<ApiKeyList> {

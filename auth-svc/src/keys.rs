@@ -1,13 +1,17 @@
 //! API keys: making, finding, listing and revoking them.
 
+mod approval;
 mod new_key;
 mod store;
 
 use anyhow::{bail, ensure};
+pub use approval::Approved;
 use jiff::Timestamp;
 pub use new_key::NewKey;
 use platform::{
-    Result, audit,
+    Result,
+    approvals::{Approvals, Kind},
+    audit,
     error::Refusal,
     identity::{AUTH_SVC, Caller, Role},
     input,
@@ -47,14 +51,6 @@ enum Origin {
     Demo,
 }
 
-/// On whose word a key is made.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Vouched {
-    ByMaker,
-    #[allow(dead_code)]
-    BySecondPerson,
-}
-
 impl Key {
     /// Whom it lets in, unless it has expired.
     pub fn bearer(self, now: Timestamp) -> Result<Bearer> {
@@ -79,6 +75,7 @@ impl From<&Key> for ApiKey {
             expires_at: key.expires_at.map(|at| at.to_string()),
             also_counts_as: key.also_counts_as.clone(),
             key: None,
+            approval_id: None,
         }
     }
 }
@@ -86,11 +83,12 @@ impl From<&Key> for ApiKey {
 pub struct Keys {
     pool: PgPool,
     demo: bool,
+    approvals: Approvals,
 }
 
 impl Keys {
-    pub fn new(pool: PgPool, demo: bool) -> Self {
-        Self { pool, demo }
+    pub fn new(pool: PgPool, demo: bool, approvals: Approvals) -> Self {
+        Self { pool, demo, approvals }
     }
 
     /// The key, unless it is revoked.
@@ -111,11 +109,25 @@ impl Keys {
         self.demo || key.origin != Origin::Demo
     }
 
-    pub async fn create(&self, actor: &Caller, new: &NewKey<'_>) -> Result<(Key, Secret)> {
+    /// The answer holds the secret, also where the key waits for a second person.
+    pub async fn create(&self, actor: &Caller, new: &NewKey<'_>) -> Result<ApiKey> {
         let mut transaction = store::begin(&self.pool).await?;
-        let made = issue(&mut transaction, actor, new, Vouched::ByMaker).await?;
+        // Someone must be able to make the first two people.
+        let is_first_admin = is_first_admin_key(&mut transaction, actor).await?;
+        let waits = self.approvals.requires(Kind::Keys) && new.role.is_staff() && !is_first_admin;
+        let (shown, secret) = if waits {
+            let (id, secret) = approval::ask(&mut transaction, &self.approvals, actor, new).await?;
+            let (role, subject) = (new.role.to_string(), new.subject.to_owned());
+            (
+                ApiKey { role, subject, approval_id: Some(id.to_string()), ..ApiKey::default() },
+                secret,
+            )
+        } else {
+            let (key, secret) = issue(&mut transaction, actor, new, is_first_admin).await?;
+            (ApiKey::from(&key), secret)
+        };
         transaction.commit().await?;
-        Ok(made)
+        Ok(ApiKey { key: Some(secret.expose().to_owned()), ..shown })
     }
 
     pub async fn list(&self, page: &Page<i64>) -> Result<Vec<Key>> {
@@ -160,14 +172,12 @@ impl Keys {
 }
 
 /// Makes a key in a transaction from `store::begin`.
-pub(crate) async fn issue(
+async fn issue(
     transaction: &mut PgConnection,
     maker: &Caller,
     new: &NewKey<'_>,
-    vouched: Vouched,
+    stands_alone: bool,
 ) -> Result<(Key, Secret)> {
-    let stands_alone =
-        vouched == Vouched::BySecondPerson || is_first_admin_key(transaction, maker).await?;
     let also = if stands_alone { Vec::new() } else { maker.person().names().to_vec() };
     if also.len() > MAX_OTHER_NAMES {
         let detail = format!(
@@ -176,9 +186,13 @@ pub(crate) async fn issue(
         );
         return Err(Refusal::by_rule("key_chain_too_long", detail).into());
     }
-    let secret = Secret::from(format!("{PREFIX}{}", Secret::generate().expose()));
+    let secret = new_secret();
     let hash = KeyHash::of(secret.expose());
     Ok((add(transaction, maker, &hash, new, Origin::Api, &also).await?, secret))
+}
+
+fn new_secret() -> Secret {
+    Secret::from(format!("{PREFIX}{}", Secret::generate().expose()))
 }
 
 /// It is known by its origin, since anyone's subject may be `admin`.

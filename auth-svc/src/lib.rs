@@ -74,7 +74,7 @@ pub fn run(settings: Settings) -> anyhow::Result<()> {
         let mut service =
             Service::start(AUTH_SVC, &settings.service, &MIGRATIONS, stopping).await?;
         service.passes = passes.clone();
-        let keys = keys::Keys::new(service.pool.clone(), settings.demo);
+        let keys = keys::Keys::new(service.pool.clone(), settings.demo, service.approvals.clone());
         keys.adopt_settings(settings.admin_key.as_ref()).await?;
         let tokens = tokens::Tokens::new(
             service.pool.clone(),
@@ -87,6 +87,7 @@ pub fn run(settings: Settings) -> anyhow::Result<()> {
         let routes = Routes::new(AuthenticationServer::from_arc(api.clone()))
             .add_service(SessionsServer::from_arc(api.clone()))
             .add_service(KeysServer::from_arc(api));
-        service.serve(routes).await
+        let approved = keys::Approved { pool: service.pool.clone() };
+        service.applying_approvals_with(approved).serve(routes).await
     })
 }

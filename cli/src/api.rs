@@ -1,6 +1,7 @@
 //! Calls to the gateway.
 
 mod connection;
+mod waiting;
 
 use std::{fmt, fs, net::IpAddr, path::Path, time::Duration};
 
@@ -15,6 +16,7 @@ use reqwest::{Certificate, Method, RequestBuilder, Response, StatusCode, header,
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::{Map, Value, json};
 use url::{Host, Url};
+pub use waiting::Waiting;
 
 use crate::output::note;
 
@@ -233,6 +235,9 @@ impl Api {
         let response = response.with_context(|| format!("no answer from {}", self.origin()))?;
         if !response.status().is_success() {
             return Err(Problem::read(response).await.into());
+        }
+        if Waiting::is_meant_by(&response) {
+            return Err(Waiting { answer: self.read(response).await? }.into());
         }
         Ok(response)
     }

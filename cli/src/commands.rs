@@ -2,6 +2,7 @@
 //! parsed arguments, serialised, are the request.
 
 mod admin;
+mod approvals;
 mod bank;
 mod bank_statements;
 mod external_payments;
@@ -53,6 +54,11 @@ pub enum Command {
         #[command(subcommand)]
         action: Option<external_payments::Action>,
     },
+    /// Lists the requests that wait for a second person, and approves or rejects them
+    Approvals {
+        #[command(subcommand)]
+        action: Option<approvals::Action>,
+    },
     #[command(flatten)]
     Ledger(ledger::Command),
     #[command(flatten)]
@@ -71,6 +77,7 @@ impl Command {
             Self::Bank(action) => action.run(session).await,
             Self::PayingAccounts { action } => action.unwrap_or_default().run(session).await,
             Self::ExternalPayments { action } => action.unwrap_or_default().run(session).await,
+            Self::Approvals { action } => action.unwrap_or_default().run(session).await,
             Self::Ledger(command) => command.run(session).await,
             Self::Admin(command) => command.run(session).await,
         }

@@ -1,6 +1,7 @@
 //! `remit demo`: a stack with a year of invented trade in it. Each step can be repeated, so a
 //! later start only adds the days since.
 
+mod approvals;
 mod bank;
 mod contracts;
 
@@ -70,9 +71,36 @@ pub async fn run(folder: PathBuf, args: UpArgs, ca_cert: Option<&Path>) -> anyho
         split_and_set_aside(&mut session).await?;
         session.out.line("")?;
         session.table(get(&["reports", "yearly"]), &REPORT).await?;
-        Ok(announce(&mut session.out, &stack)?)
+        anyhow::Ok(())
     };
-    up::run(folder, UpArgs { demo: true, ..args }, fill).await
+    let args = UpArgs { demo: true, ..args };
+    let mut out = Output::new(Format::Table);
+    let Some(required) = args.approvals.clone().filter(|words| !words.trim().is_empty()) else {
+        let fill_and_announce = async |stack: LocalStack| {
+            fill(stack.clone()).await?;
+            Ok(announce(&mut out, &stack)?)
+        };
+        return up::run(folder, args, fill_and_announce).await;
+    };
+
+    // One person writes the history, so approvals are switched on only after it.
+    if !up::run_once(&folder, &UpArgs { approvals: None, ..args.clone() }, fill).await? {
+        return Ok(());
+    }
+    let ask = async |stack: LocalStack| {
+        let api = |key| Api::new(stack.url.parse()?, key, ca_cert);
+        let first_admin = api(stack.admin_key.clone())?;
+        let requester = approvals::hire(&first_admin, "demo-requester").await?;
+        let approver = approvals::hire(&first_admin, "demo-approver").await?;
+        let waiting = approvals::ask(&api(requester.clone())?, &required).await?;
+        out.line(format!(
+            "\nSee Approvals in the console: {waiting} waiting for demo-approver.\n"
+        ))?;
+        out.line(format!("  demo-requester  {}", requester.expose()))?;
+        out.line(format!("  demo-approver   {}", approver.expose()))?;
+        Ok(announce(&mut out, &stack)?)
+    };
+    up::run(folder, args, ask).await
 }
 
 /// Gives the first day of this demo's history.

@@ -93,7 +93,9 @@ impl Cli {
         let folder = |name| connection.data_dir.clone().unwrap_or(local::default_data_dir(name));
         match command {
             Command::Client(command) => {
-                return block_on(command.run(&mut Session { api: connection.open()?, out }));
+                let mut session = Session { api: connection.open()?, out };
+                let ended = block_on(command.run(&mut session));
+                return session.report_waiting(ended);
             }
             Command::Demo(args) => {
                 block_on(demo::run(folder("demo"), args, connection.ca_cert.as_deref()))?;

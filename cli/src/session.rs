@@ -8,7 +8,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::{
-    api::{Api, Problem, Request, get},
+    api::{Api, Problem, Request, Waiting, get},
     output::{Format, Output, View, counted, note},
 };
 
@@ -21,6 +21,8 @@ pub enum Outcome {
     Success = 0,
     Failure = 1,
     RejectedRows = 3,
+    /// Nothing has changed yet: a second person must approve it.
+    Waiting = 4,
 }
 
 pub type CommandResult = anyhow::Result<Outcome>;
@@ -77,15 +79,39 @@ impl Session {
         });
         let schema = request.answer_schema();
         let answer = self.api.send(request.once(&id)).await.inspect_err(|error| {
-            if Problem::status_of(error).is_none_or(|status| status.is_server_error()) {
+            let is_unsure = Problem::status_of(error).is_none_or(|status| status.is_server_error());
+            if is_unsure && !error.is::<Waiting>() {
                 note(format!("It may have been done. To be sure, repeat with --request-id {id}"));
             }
         })?;
         if answer.headers().contains_key("Idempotent-Replayed") {
             note("This request id was used before, so nothing was done again.");
         }
-        self.out.answer(&answer.json().await?, schema)?;
+        let answer: Value = answer.json().await?;
+        self.out.answer(&answer, schema)?;
+        if let Some(id) = answer["approval_id"].as_str() {
+            note("It is made, but cannot be downloaded until a second person has approved it.");
+            note(how_to_approve(id));
+        }
         Ok(Outcome::Success)
+    }
+
+    /// Says so where a command ended because its request waits for a second person.
+    pub fn report_waiting(&mut self, ended: CommandResult) -> CommandResult {
+        let waiting: Waiting = match ended {
+            Ok(outcome) => return Ok(outcome),
+            Err(error) => error.downcast()?,
+        };
+        let has_key = waiting.answer["key"].is_string();
+        if has_key || self.out.format != Format::Table {
+            self.out.answer(&waiting.answer, None)?;
+        }
+        note(format!("Nothing has changed yet: {waiting}."));
+        if has_key {
+            note("Keep the key now: it cannot be shown again. It works once it is approved.");
+        }
+        note(how_to_approve(waiting.approval_id()));
+        Ok(Outcome::Waiting)
     }
 
     /// For an answer whose `data` is not paged.
@@ -181,6 +207,10 @@ impl Session {
         id.map(str::to_owned)
             .with_context(|| format!("there are no {} yet", list.replace('-', " ")))
     }
+}
+
+fn how_to_approve(id: &str) -> String {
+    format!("They can look at it with: remit approvals show {id}")
 }
 
 /// A date argument. The service checks anything but the two words.

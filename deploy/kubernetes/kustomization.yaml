@@ -19,6 +19,8 @@ configMapGenerator:
   - name: remit
     literals:
       - REMIT_LOG=info
+      # What needs a second person, such as bank_files,bank_details. See docs/approvals.md.
+      - REMIT_APPROVALS=
       - REMIT_METRICS_LISTEN=0.0.0.0:9100
       - REMIT_AUTH_ADDRESS=auth-svc:50051
       - REMIT_PAYMENT_ADDRESS=payment-svc:50051

@@ -7,6 +7,7 @@ mod create;
 mod download;
 mod external;
 mod file;
+pub(crate) mod file_approval;
 mod payment;
 pub mod selection;
 mod settle;
@@ -30,7 +31,7 @@ mod change;
 mod grpc;
 mod rejection;
 
-use platform::{Result, events::Events};
+use platform::{Result, approvals::Approvals, events::Events};
 use sqlx::{PgPool, Postgres, pool::PoolConnection};
 
 use self::{change::Change, rejection::Rejection};
@@ -42,6 +43,7 @@ pub struct Bank {
     pub pool: PgPool,
     pub events: Events,
     pub journal: Journal,
+    pub approvals: Approvals,
 }
 
 impl Bank {

@@ -1,9 +1,12 @@
 //! Merchants, their sales, the runs that pay them, and the bank files that follow.
 //!
-//! Each module uses only those that come before it here: `access`, `database`, `rejection`,
-//! `locks`, `ids`, `spellings`, `journal`, `merchants`, `plans`, `sales`, `payouts`, `bank`, `books`, `verify`.
+//! Each module uses only those that come before it here: `access`, `asked`, `database`, `rejection`,
+//! `locks`, `ids`, `spellings`, `journal`, `merchants`, `plans`, `sales`, `payouts`, `bank`,
+//! `approved`, `books`, `verify`.
 
 mod access;
+mod approved;
+mod asked;
 pub mod bank;
 mod books;
 pub mod database;
@@ -37,6 +40,7 @@ use proto::disbursement::{
 use tonic::service::Routes;
 
 use crate::{
+    approved::Approved,
     bank::Bank,
     books::ReportsService,
     journal::Journal,
@@ -83,7 +87,9 @@ pub fn run(settings: Settings) -> anyhow::Result<()> {
         let ledger = service.upstream(PAYMENT_SVC, &settings.payment_address);
         let journal = Journal::new(pool.clone(), ledger);
         let runner = Runner::new(pool.clone(), events, journal.clone());
-        let bank = Bank { pool: pool.clone(), events, journal: journal.clone() };
+        let approvals = || service.approvals.clone();
+        let bank =
+            Bank { pool: pool.clone(), events, journal: journal.clone(), approvals: approvals() };
         let daily_run = (!settings.no_schedule).then_some(DailyRun { run_at: settings.run_at });
 
         service.spawn(journal::deliver_forever(journal.clone()));
@@ -92,20 +98,27 @@ pub fn run(settings: Settings) -> anyhow::Result<()> {
             service.spawn(worker::work_forever(runner.clone()));
         }
 
-        let routes =
-            Routes::new(MerchantsServer::new(MerchantsService { pool: pool.clone(), events }))
-                .add_service(OrdersServer::new(OrdersService { pool: pool.clone() }))
-                .add_service(IntakeServer::new(IntakeService::new(pool.clone())))
-                .add_service(RunsServer::new(runner))
-                .add_service(DisbursementsServer::new(DisbursementsService { pool: pool.clone() }))
-                .add_service(ReportsServer::new(ReportsService { pool: pool.clone(), daily_run }))
-                .add_service(BankFilesServer::new(bank.clone()))
-                .add_service(BankPaymentsServer::new(bank.clone()))
-                .add_service(PayingAccountsServer::new(bank.clone()))
-                .add_service(ExternalPaymentsServer::new(bank.clone()))
-                .add_service(BankStatementsServer::new(bank.clone()))
-                .add_service(BankIntakeServer::new(bank.clone()))
-                .add_service(BooksServer::new(BooksService { pool, journal, bank }));
-        service.serve(routes).await
+        let approved = Approved { bank: bank.clone() };
+        let routes = Routes::new(MerchantsServer::new(MerchantsService {
+            pool: pool.clone(),
+            events,
+            approvals: approvals(),
+        }))
+        .add_service(OrdersServer::new(OrdersService {
+            pool: pool.clone(),
+            approvals: approvals(),
+        }))
+        .add_service(IntakeServer::new(IntakeService::new(pool.clone(), approvals())))
+        .add_service(RunsServer::new(runner))
+        .add_service(DisbursementsServer::new(DisbursementsService { pool: pool.clone() }))
+        .add_service(ReportsServer::new(ReportsService { pool: pool.clone(), daily_run }))
+        .add_service(BankFilesServer::new(bank.clone()))
+        .add_service(BankPaymentsServer::new(bank.clone()))
+        .add_service(PayingAccountsServer::new(bank.clone()))
+        .add_service(ExternalPaymentsServer::new(bank.clone()))
+        .add_service(BankStatementsServer::new(bank.clone()))
+        .add_service(BankIntakeServer::new(bank.clone()))
+        .add_service(BooksServer::new(BooksService { pool, journal, bank }));
+        service.applying_approvals_with(approved).serve(routes).await
     })
 }

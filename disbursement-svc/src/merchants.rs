@@ -5,6 +5,7 @@ pub mod draft;
 pub mod fields;
 pub mod holds;
 pub mod identity;
+pub mod proposal;
 pub mod store;
 pub mod terms;
 pub mod wire;
@@ -14,7 +15,9 @@ use foldhash::HashMap;
 use jiff::civil::Date;
 use money::Currency;
 use platform::{
-    Result, audit,
+    Result,
+    approvals::Gate,
+    audit,
     identity::{Caller, Role},
 };
 use rules::settlement::Progress;
@@ -103,7 +106,8 @@ pub async fn scope(
     }
 }
 
-pub async fn create(pool: &PgPool, caller: &Caller, draft: Draft) -> Result<Merchant> {
+pub async fn create(pool: &PgPool, gate: &Gate, draft: Draft) -> Result<Merchant> {
+    let caller = gate.caller();
     let terms = draft::apply(&draft, None, Currency::EUR)?;
     let mut transaction = pool.begin().await?;
     // Keeps a file of merchants from replacing this one unawares.
@@ -115,7 +119,7 @@ pub async fn create(pool: &PgPool, caller: &Caller, draft: Draft) -> Result<Merc
     }
     let merchant = get(&mut *transaction, &draft.reference).await?;
     audited.record(&mut transaction, caller).await?;
-    transaction.commit().await?;
+    gate.commit(transaction, Some(proposal::of_new(&merchant.terms))).await?;
     Ok(merchant)
 }
 

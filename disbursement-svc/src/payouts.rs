@@ -1,9 +1,9 @@
 //! Runs, the disbursements that they make, and what a merchant is told of them.
 
-mod balance;
+pub(crate) mod balance;
 pub mod disbursements;
 pub(crate) mod grpc;
-mod merchant_changes;
+pub(crate) mod merchant_changes;
 mod monthly_fees;
 mod paid_orders;
 mod positions;

@@ -1,6 +1,7 @@
 //! Price plans: how commission is charged from a date on. Adding or withdrawing one looks at
 //! stored orders, and so is in `sales::plan_changes`.
 
+pub mod proposal;
 pub mod store;
 pub mod wire;
 

@@ -11,7 +11,7 @@ pub mod lots;
 mod orders;
 pub(crate) mod plan_changes;
 mod refunds;
-mod reversals;
+pub(crate) mod reversals;
 
 pub(crate) use adjustments::Origin;
 

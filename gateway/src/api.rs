@@ -10,6 +10,7 @@ mod operation;
 pub(crate) mod reply;
 pub(crate) mod rows;
 
+pub(crate) mod approvals;
 mod audit;
 pub(crate) mod audit_log;
 mod bank;
@@ -55,6 +56,7 @@ const GROUPS: &[Group] = &[
     ("Bank files", "Paying accounts, payment files and returns.", bank::operations),
     ("Bank statements", "What the bank has paid, against the books.", bank_statements::operations),
     ("Keys", "API keys, short-lived tokens and sessions.", keys::operations),
+    ("Approvals", "Requests that wait for a second person.", approvals::operations),
     ("Audit", "Who changed what, and whether the books agree.", audit::operations),
     ("Events", "What has happened, and the endpoints that are told of it.", events::operations),
     ("Original", "Two routes for older clients, with amounts as numbers.", original::operations),

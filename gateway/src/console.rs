@@ -89,6 +89,11 @@ fn render(status: StatusCode, page: impl Template) -> Page {
     Ok((status, Html(page.render().map_err(Problem::internal)?)).into_response())
 }
 
+fn go_to_waiting(approval_id: uuid::Uuid) -> Response {
+    let page = link::approval(&approval_id.to_string());
+    Redirect::to(&notice::Notice::Waits.at(&page)).into_response()
+}
+
 fn unreadable() -> Problem {
     Problem::internal("a service's answer lacks a field, or has an amount that cannot be read")
 }

@@ -5,10 +5,12 @@ use std::{borrow::Cow, time::Duration};
 use axum::response::{IntoResponse, Response};
 use http::{
     HeaderValue, StatusCode,
-    header::{CONTENT_TYPE, RETRY_AFTER, WWW_AUTHENTICATE},
+    header::{CONTENT_TYPE, LOCATION, RETRY_AFTER, WWW_AUTHENTICATE},
 };
 use platform::{error::Refusal, telemetry::trace};
+use proto::common::AwaitingApproval;
 use tonic::{Code, Status};
+use uuid::Uuid;
 
 use crate::{api::reply::mark_replay, shapes::ProblemDocument};
 
@@ -28,6 +30,8 @@ pub struct Problem {
     pub import_id: Option<String>,
     /// It is the stored answer to an earlier request with the same id.
     pub replayed: bool,
+    /// The answer is "not yet": the request waits for a second person. It is sent as a 202.
+    pub approval_id: Option<Uuid>,
 }
 
 impl Problem {
@@ -36,7 +40,14 @@ impl Problem {
         code: impl Into<Cow<'static, str>>,
         detail: impl Into<String>,
     ) -> Self {
-        Self { status, code: code.into(), detail: detail.into(), import_id: None, replayed: false }
+        Self {
+            status,
+            code: code.into(),
+            detail: detail.into(),
+            import_id: None,
+            replayed: false,
+            approval_id: None,
+        }
     }
 
     pub fn invalid(code: &'static str, detail: impl Into<String>) -> Self {
@@ -104,8 +115,8 @@ fn http_status(code: Code) -> StatusCode {
 
 impl From<Refusal> for Problem {
     fn from(refusal: Refusal) -> Self {
-        let Refusal { kind, code, detail, replayed } = refusal;
-        Self { replayed, ..Self::new(http_status(kind), code, detail) }
+        let Refusal { kind, code, detail, replayed, approval_id } = refusal;
+        Self { replayed, approval_id, ..Self::new(http_status(kind), code, detail) }
     }
 }
 
@@ -120,8 +131,19 @@ impl From<Status> for Problem {
     }
 }
 
+/// The answer to a request that waits for a second person.
+pub(crate) fn awaiting_approval(approval_id: &str, body: impl serde::Serialize) -> Response {
+    let location = [(LOCATION, format!("/v1/approvals/{approval_id}"))];
+    (StatusCode::ACCEPTED, location, axum::Json(body)).into_response()
+}
+
 impl IntoResponse for Problem {
     fn into_response(self) -> Response {
+        if let Some(id) = self.approval_id {
+            let (approval_id, status) = (id.to_string(), "pending".to_owned());
+            let body = AwaitingApproval { approval_id, status, detail: self.detail };
+            return mark_replay(awaiting_approval(&body.approval_id, &body), self.replayed);
+        }
         let status = self.status;
         let document = ProblemDocument {
             r#type: "about:blank".to_owned(),

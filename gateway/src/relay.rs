@@ -115,7 +115,8 @@ async fn send(channel: Upstream, group: Vec<Waiting>) {
 pub(crate) fn outcome(result: TransferResult) -> Result<Receipt, Problem> {
     match result.refusal {
         Some(proto::payment::Refusal { grpc_code, code, detail, replayed }) => {
-            Err(Refusal { kind: grpc_code.into(), code: code.into(), detail, replayed }.into())
+            let (kind, code) = (grpc_code.into(), code.into());
+            Err(Refusal { kind, code, detail, replayed, approval_id: None }.into())
         }
         None => result.receipt.ok_or_else(|| Problem::internal("a transfer got no answer")),
     }

@@ -165,6 +165,13 @@ impl Session {
             .map(|upstream| self.forward(upstream))
     }
 
+    /// The services that make requests wait for a second person.
+    pub(crate) fn approving_services(&self) -> [Upstream; 3] {
+        let upstreams = &self.gateway.upstreams;
+        [&upstreams.auth, &upstreams.payment, &upstreams.disbursement]
+            .map(|upstream| self.forward(upstream))
+    }
+
     /// Each service serves the calls of its own package.
     fn service_of(&self, method: Method) -> Upstream {
         let upstreams = &self.gateway.upstreams;

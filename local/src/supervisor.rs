@@ -57,6 +57,7 @@ impl Supervisor {
             ("REMIT_DEMO".to_owned(), args.demo.to_string()),
             ("REMIT_NO_SCHEDULE".to_owned(), args.no_schedule.to_string()),
             ("REMIT_PASS_PUBLIC_KEY".to_owned(), public_pass_key),
+            ("REMIT_APPROVALS".to_owned(), args.approvals.clone().unwrap_or_default()),
         ];
         settings.extend(args.endpoints.clone().map(|file| ("REMIT_ENDPOINTS".to_owned(), file)));
         for (program, given_url) in [

@@ -1,9 +1,12 @@
 //! `remit up`: a whole stack on this machine, in the foreground.
 
-use std::{num::NonZeroU8, path::PathBuf};
+use std::{
+    num::NonZeroU8,
+    path::{Path, PathBuf},
+};
 
 use clap::builder::BoolishValueParser;
-use platform::secret::Secret;
+use platform::{approvals::Kinds, secret::Secret};
 
 use crate::{ADMIN_KEY, LocalStack, data_dir::DataDir, supervisor::Supervisor};
 
@@ -18,6 +21,10 @@ pub struct UpArgs {
     /// Leaves out the daily payout run
     #[arg(long, env = "REMIT_NO_SCHEDULE", value_parser = BoolishValueParser::new())]
     pub no_schedule: bool,
+    /// What needs a second person, separated by commas: bank_files, bank_details, adjustments,
+    /// external_payments, plans, releases, journal, keys
+    #[arg(long, env = "REMIT_APPROVALS", value_name = "KINDS", value_parser = kinds)]
+    pub approvals: Option<String>,
     /// Processes for each of the four services
     #[arg(long, default_value = "1")]
     pub replicas: NonZeroU8,
@@ -39,6 +46,24 @@ pub struct UpArgs {
     /// import-svc's database [default: one in a private Postgres]
     #[arg(long, env = "REMIT_IMPORT_DATABASE_URL", hide_env_values = true)]
     pub import_database_url: Option<Secret>,
+}
+
+fn kinds(words: &str) -> Result<String, String> {
+    words.parse::<Kinds>().map(|_| words.to_owned())
+}
+
+/// Runs a stack for as long as `work` takes. False if SIGINT or SIGTERM came first.
+pub async fn run_once(
+    data_dir: &Path,
+    args: &UpArgs,
+    work: impl AsyncFnOnce(LocalStack) -> anyhow::Result<()>,
+) -> anyhow::Result<bool> {
+    let stop = platform::process::stop_signal()?;
+    let mut supervisor = Supervisor::new(DataDir::claim(data_dir)?);
+    let outcome =
+        stop.run_until_cancelled(async { work(supervisor.start(args).await?).await }).await;
+    supervisor.stop().await;
+    Ok(outcome.transpose()?.is_some())
 }
 
 /// Runs a stack until SIGINT or SIGTERM. `on_ready` is called once it serves; if that fails, the

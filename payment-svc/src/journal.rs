@@ -1,6 +1,7 @@
 //! The ledger as an accountant reads it: by the day that each transaction counts for. What adds to a
 //! balance is a credit.
 
+pub mod approval;
 pub mod codes;
 pub mod entry;
 pub mod store;

@@ -1,6 +1,7 @@
 //! The one write path. Whatever moves money becomes an [`Instruction`]. The writer takes all that
 //! are waiting, loads their accounts, lets the rules decide in memory, and commits them together.
 
+pub(crate) mod alone;
 mod balance;
 mod commit;
 mod fingerprint;

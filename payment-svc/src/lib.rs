@@ -31,6 +31,7 @@ use tonic::service::Routes;
 
 use crate::{
     grpc::{ConversionApi, JournalApi, LedgerApi, PostingsApi},
+    journal::approval::Approved,
     ledger::Writer,
     quote::Terms,
     rates::{feed::Feed, rules::Spread},
@@ -95,12 +96,14 @@ pub fn run(settings: Settings) -> anyhow::Result<()> {
         let has_feed = feed_url.is_some();
         let conversion = ConversionApi { pool: pool(), writer: writer.clone(), terms, has_feed };
         let ledger = LedgerApi { pool: pool(), writer, passes: service.passes.clone() };
-        let journal = JournalApi { pool: pool(), writer: postings_writer.clone() };
+        let approvals = service.approvals.clone();
+        let approved = Approved { pool: pool() };
+        let journal = JournalApi { pool: pool(), writer: postings_writer.clone(), approvals };
         let postings = PostingsApi { pool: pool(), writer: postings_writer };
         let routes = Routes::new(LedgerServer::new(ledger))
             .add_service(ConversionServer::new(conversion))
             .add_service(JournalServer::new(journal))
             .add_service(PostingsServer::new(postings));
-        service.serve(routes).await
+        service.applying_approvals_with(approved).serve(routes).await
     })
 }

@@ -4,6 +4,7 @@ use std::{borrow::Cow, collections::HashMap};
 
 use tonic::{Code, Status, metadata::MetadataValue};
 use tonic_types::{ErrorDetails, StatusExt};
+use uuid::Uuid;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -11,6 +12,7 @@ const REPLAYED: &str = "replayed";
 const BUSY: &str = "busy";
 /// Marks the answer to a call that gave way and changed nothing, which `Upstream` sends again.
 pub(crate) const BUSY_HEADER: &str = "remit-busy";
+const APPROVAL_ID: &str = "approval_id";
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -39,6 +41,8 @@ pub struct Refusal {
     pub detail: String,
     /// It is the stored answer to an earlier request with the same id.
     pub replayed: bool,
+    /// The answer is "not yet": the request is stored under this id, and waits for a second person.
+    pub approval_id: Option<Uuid>,
 }
 
 macro_rules! refusals {
@@ -46,7 +50,8 @@ macro_rules! refusals {
         impl Refusal {
             $($(#[$doc])*
             pub fn $name(code: &'static str, detail: impl Into<String>) -> Self {
-                Self { kind: Code::$kind, code: code.into(), detail: detail.into(), replayed: false }
+                let (code, detail) = (code.into(), detail.into());
+                Self { kind: Code::$kind, code, detail, replayed: false, approval_id: None }
             })*
         }
     };
@@ -86,7 +91,8 @@ impl Refusal {
     pub fn from_status(status: &Status) -> Option<Self> {
         let (info, detail) = (status.get_details_error_info()?, status.message().to_owned());
         let replayed = info.metadata.contains_key(REPLAYED);
-        Some(Self { kind: status.code(), code: info.reason.into(), detail, replayed })
+        let approval_id = info.metadata.get(APPROVAL_ID).and_then(|id| id.parse().ok());
+        Some(Self { kind: status.code(), code: info.reason.into(), detail, replayed, approval_id })
     }
 }
 
@@ -94,8 +100,9 @@ impl From<Refusal> for Status {
     fn from(refusal: Refusal) -> Self {
         let is_busy = refusal.code == BUSY;
         let mark = refusal.replayed.then(|| (REPLAYED.to_owned(), "true".to_owned()));
-        let details =
-            ErrorDetails::with_error_info(refusal.code, "remit", HashMap::from_iter(mark));
+        let approval = refusal.approval_id.map(|id| (APPROVAL_ID.to_owned(), id.to_string()));
+        let metadata: HashMap<_, _> = mark.into_iter().chain(approval).collect();
+        let details = ErrorDetails::with_error_info(refusal.code, "remit", metadata);
         let mut status = Self::with_error_details(refusal.kind, refusal.detail, details);
         if is_busy {
             status.metadata_mut().insert(BUSY_HEADER, MetadataValue::from_static("true"));

@@ -14,6 +14,8 @@ pub mod spreadsheet;
 pub mod telemetry;
 
 #[cfg(feature = "service")]
+pub mod approvals;
+#[cfg(feature = "service")]
 pub mod audit;
 #[cfg(feature = "service")]
 mod commit_order;

@@ -3,12 +3,15 @@
 mod middleware;
 mod reflection;
 
-use std::net::SocketAddr;
+use std::{net::SocketAddr, sync::Arc};
 
 use anyhow::Context;
 use futures::future::BoxFuture;
 use middleware::Middleware;
-use proto::common::{audit_log_server::AuditLogServer, event_log_server::EventLogServer};
+use proto::common::{
+    approvals_server::ApprovalsServer, audit_log_server::AuditLogServer,
+    event_log_server::EventLogServer,
+};
 use sqlx::{PgPool, migrate::Migrator};
 use tokio_util::sync::CancellationToken;
 use tonic::{
@@ -18,6 +21,7 @@ use tonic::{
 use tonic_health::{ServingStatus, server::HealthReporter};
 
 use crate::{
+    approvals::{Applier, Approvals, Inbox, Kinds},
     audit, db, events,
     grpc::{self, MAX_STREAMS, Upstream},
     health,
@@ -45,6 +49,10 @@ pub struct ServiceSettings {
     /// a person
     #[arg(long, env = "REMIT_PASS_PUBLIC_KEY")]
     pub pass_public_key: Option<String>,
+    /// What needs a second person, separated by commas: bank_files, bank_details, adjustments,
+    /// external_payments, plans, releases, journal, keys
+    #[arg(long, env = "REMIT_APPROVALS")]
+    pub approvals: Option<Kinds>,
     #[command(flatten)]
     pub process: ProcessSettings,
 }
@@ -59,10 +67,12 @@ impl ServiceSettings {
 pub struct Service {
     pub pool: PgPool,
     pub passes: Passes,
+    pub approvals: Approvals,
     /// Cancelled when draining starts. Work that should not outlast its replica's notice watches it.
     pub stopping: CancellationToken,
     name: &'static str,
     settings: ServiceSettings,
+    applier: Option<Arc<dyn Applier>>,
 }
 
 impl Service {
@@ -82,8 +92,16 @@ impl Service {
             let migrated = stopping.run_until_cancelled(db::migrate(url, migrations)).await;
             migrated.context("stopped while waiting for the database")??;
             let pool = db::pool(url, settings.database_connections)?;
-            Ok(Self { pool, passes, stopping, name, settings: settings.clone() })
+            let required = settings.approvals.unwrap_or_default();
+            let approvals = Approvals::new(name, pool.clone(), required);
+            let settings = settings.clone();
+            Ok(Self { pool, passes, approvals, stopping, name, settings, applier: None })
         })
+    }
+
+    /// Names what does the work of this service's requests, once they are approved.
+    pub fn applying_approvals_with(self, applier: impl Applier + 'static) -> Self {
+        Self { applier: Some(Arc::new(applier)), ..self }
     }
 
     /// A way to call another service at `host:port`, under this one's own identity.
@@ -117,10 +135,12 @@ impl Service {
         self.spawn(watch_database(self.pool.clone(), reporter, self.stopping.clone()));
         self.spawn(events::tidy_forever(self.pool.clone()));
         let event_log = events::Log { pool: self.pool.clone(), stopping: self.stopping.clone() };
+        let inbox = Inbox { approvals: self.approvals, applier: self.applier };
         let audit_log = audit::Log { service: self.name, pool: self.pool };
         let routes = reflection::add_to(routes, self.name)?
             .add_service(health_service)
             .add_service(EventLogServer::new(event_log))
+            .add_service(ApprovalsServer::new(inbox))
             .add_service(AuditLogServer::new(audit_log));
 
         let address = self.settings.listen;

@@ -1,7 +1,7 @@
 //! The types of event. The OpenAPI document describes each, and a webhook endpoint can ask for it.
 
 use crate::{
-    disbursement, imports,
+    common, disbursement, imports,
     schema::{Described, Message},
 };
 
@@ -42,6 +42,7 @@ pub const TYPES: &[EventType] = &[
     event::<disbursement::BankAlert>("bank_alert.raised", "The bank said something that a person must decide on"),
     event::<disbursement::ExternalPayment>("external_payment.created", "Payouts were paid outside a bank file"),
     event::<disbursement::ExternalPayment>("external_payment.reversed", "Such a payment was undone"),
+    event::<common::Approval>("approval.requested", "A request waits for a second person"),
     event::<disbursement::WebhookTest>("webhook_endpoint.test", "A test, which goes to one endpoint and is not listed"),
     event::<disbursement::WebhookEndpointDisabled>("webhook_endpoint.disabled", "Remit gave up on an endpoint"),
 ];

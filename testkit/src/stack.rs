@@ -164,6 +164,11 @@ impl Stack {
         fs::remove_file(self.data_dir().join("stack.json")).unwrap();
     }
 
+    /// Changes a setting, for the next start.
+    pub fn set(&mut self, name: &str, value: &str) {
+        self.command.env(name, value);
+    }
+
     /// Starts a stopped stack again, on the same data and port.
     pub async fn start_again(&mut self) {
         self.supervisor = Child::spawn(&mut self.command).unwrap();

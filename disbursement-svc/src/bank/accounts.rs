@@ -5,8 +5,16 @@ pub mod store;
 
 use bank_formats::{BankText, sepa};
 use money::Currency;
-use platform::{Result, db::Sql, error::Refusal, identity::Caller, input};
+use platform::{
+    Result,
+    approvals::{Gate, Kind, Proposal, differences},
+    db::Sql,
+    error::Refusal,
+    identity::Role,
+    input,
+};
 use proto::disbursement::{self as wire, CreatePayingAccountRequest, UpdatePayingAccountRequest};
+use serde_json::json;
 use strum::{Display, EnumString, VariantNames};
 use uuid::Uuid;
 
@@ -68,32 +76,52 @@ pub struct Settings {
 
 pub async fn create(
     bank: &Bank,
-    caller: &Caller,
+    gate: &Gate,
     request: CreatePayingAccountRequest,
 ) -> Result<PayingAccount> {
     let mut account = PayingAccount::without_settings(&request)?;
     account.settings = account.settings_changed_by(&as_change(request))?;
-    let mut change = Change::begin(bank, caller).await?;
+    let mut change = Change::begin(bank, gate.caller()).await?;
     save(&mut change, &account, "paying_account.created").await?;
-    change.commit().await?;
+    change.commit_through(gate, Some(proposal(None, &account))).await?;
     Ok(account)
 }
 
 pub async fn update(
     bank: &Bank,
-    caller: &Caller,
+    gate: &Gate,
     id: Uuid,
     request: &UpdatePayingAccountRequest,
 ) -> Result<PayingAccount> {
-    let mut change = Change::begin(bank, caller).await?;
+    let mut change = Change::begin(bank, gate.caller()).await?;
     let before = store::get(&mut change.db, id).await?;
     let account =
         PayingAccount { settings: before.settings_changed_by(request)?, ..before.clone() };
     if account != before {
         save(&mut change, &account, "paying_account.changed").await?;
-        change.commit().await?;
+        change.commit_through(gate, Some(proposal(Some(&before), &account))).await?;
     }
     Ok(account)
+}
+
+/// What a second person is shown. A new account has no id until it is approved.
+fn proposal(before: Option<&PayingAccount>, after: &PayingAccount) -> Proposal {
+    let values =
+        |it: &PayingAccount| wire::PayingAccount { id: String::new(), ..it.clone().into() };
+    let record = format!("{} {}", bank_details::mask(&after.account), after.currency);
+    let (action, verb) = match before {
+        Some(_) => ("paying_account.update", "Change"),
+        None => ("paying_account.create", "Add"),
+    };
+    let subject = before.map_or_else(|| record.clone(), |before| before.id.to_string());
+    let values_before = before.map(values);
+    Proposal {
+        summary: format!("{verb} the paying account {record}"),
+        changes: differences(&record, values_before.as_ref(), Some(&values(after))),
+        basis: json!(values_before),
+        outdates_rivals: before.is_some(),
+        ..Proposal::new(action, Kind::BankDetails, Role::Admin, subject)
+    }
 }
 
 async fn save(

@@ -1,7 +1,13 @@
 //! One transaction on files, payments or statements.
 
 use jiff::civil::Date;
-use platform::{Result, audit, identity::Caller, input};
+use platform::{
+    Result,
+    approvals::{Approvals, Gate, Proposal},
+    audit,
+    identity::Caller,
+    input,
+};
 use proto::disbursement::BankAlert;
 use serde::Serialize;
 use sqlx::PgTransaction;
@@ -53,12 +59,29 @@ impl<'a> Change<'a> {
         self.bank.events.emit(&mut self.db, kind, data).await
     }
 
+    pub fn approvals(&self) -> &'a Approvals {
+        &self.bank.approvals
+    }
+
     pub async fn commit(mut self) -> Result<()> {
+        self.write_audit_entries().await?;
+        self.db.commit().await?;
+        self.bank.journal.wake();
+        Ok(())
+    }
+
+    /// For a change that may have to wait for a second person.
+    pub async fn commit_through(mut self, gate: &Gate, proposal: Option<Proposal>) -> Result<()> {
+        self.write_audit_entries().await?;
+        gate.commit(self.db, proposal).await?;
+        self.bank.journal.wake();
+        Ok(())
+    }
+
+    async fn write_audit_entries(&mut self) -> Result<()> {
         for Audited { action, subject, detail } in &self.audited {
             audit::record(&mut self.db, self.caller, action, subject, detail).await?;
         }
-        self.db.commit().await?;
-        self.bank.journal.wake();
         Ok(())
     }
 }

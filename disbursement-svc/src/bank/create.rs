@@ -21,7 +21,7 @@ use super::{
     Bank, Change, Rejection,
     accounts::{self, debtor::Debtor},
     file::{self, BankFile, FIRST_PAYMENTS, Status},
-    matching,
+    file_approval, matching,
     payment::{self, NewPayment, Via},
     restore,
     selection::{self, Criteria, Payment, Selection},
@@ -125,7 +125,7 @@ pub async fn create(
     }
     // Until the commit, no run brings a new debt, and no file of merchants brings new bank details.
     merchants::store::lock_all(&mut change.db).await?;
-    let Draft { file, order, payments, account, why_empty } =
+    let Draft { mut file, order, payments, account, why_empty } =
         draft(&mut change.db, instruction, &drift).await?;
     if instruction.digest.is_some() && instruction.digest != file.digest {
         return Err(Rejection::PreviewChanged.into());
@@ -146,6 +146,7 @@ pub async fn create(
     };
     let payments: Vec<NewPayment> = payments.into_iter().map(new).collect();
     payment::send(&mut change, Via::File(file.id), &payments).await?;
+    file_approval::ask_if_needed(&mut change, &mut file).await?;
     file::announce(&mut change, "bank_file.created", &file).await?;
     let made = file::as_made(&mut change.db, file).await?;
     change.commit().await?;
@@ -212,6 +213,8 @@ async fn draft(db: &mut PgConnection, instruction: &Instruction, drift: &Drift) 
         warnings: Json(warnings),
         created_at: Sql(now),
         downloaded_at: None,
+        approval_id: None,
+        approval_status: None,
     };
     Ok(Draft { file, order, payments, account: debtor.account, why_empty })
 }

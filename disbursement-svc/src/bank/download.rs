@@ -10,7 +10,7 @@ use uuid::Uuid;
 use super::{
     Bank, Change, Rejection,
     file::{self, Format, Status},
-    restore, warnings,
+    file_approval, restore, warnings,
 };
 
 const WAIT_FOR_LEDGER: Duration = Duration::from_secs(20);
@@ -25,6 +25,8 @@ pub async fn download(
     format: Format,
     confirmed: bool,
 ) -> Result<impl Stream<Item = Result<Vec<u8>>> + use<>> {
+    // An approval is never taken back, so this need not be under the lock.
+    file_approval::check_approved(&file::store::get(&bank.pool, id).await?)?;
     until_posted(bank, id).await?;
     let mut change = Change::begin(bank, caller).await?;
     let file = file::store::get(&mut *change.db, id).await?;

@@ -1,6 +1,7 @@
 //! Entries: the bookings on an account, as people see them.
 
 pub mod arrival;
+pub mod proposal;
 pub mod store;
 
 use bank_formats::amounts_like;

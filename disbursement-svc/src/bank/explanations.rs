@@ -5,7 +5,12 @@ pub mod store;
 
 use jiff::civil::Date;
 use money::Currency;
-use platform::{Result, db::Sql, identity::Caller, input};
+use platform::{
+    Result,
+    approvals::{self, Gate},
+    db::Sql,
+    input,
+};
 use rules::{
     matching::explanation::Kind,
     posting::{Posting, PostingKind},
@@ -14,7 +19,7 @@ use uuid::Uuid;
 
 use super::{
     Bank, Change, Rejection,
-    entries::{self, Entry},
+    entries::{self, Entry, proposal},
     saved_rules::{self, Pattern},
 };
 use crate::{
@@ -56,8 +61,8 @@ pub struct Explanation {
     pub note: String,
 }
 
-pub async fn explain(bank: &Bank, caller: &Caller, id: Uuid, request: Request) -> Result<Entry> {
-    let mut change = Change::begin(bank, caller).await?;
+pub async fn explain(bank: &Bank, gate: &Gate, id: Uuid, request: Request) -> Result<Entry> {
+    let mut change = Change::begin(bank, gate.caller()).await?;
     let entry = entries::store::get(&mut change.db, id).await?;
     if entry.is_foreign {
         return Err(Rejection::ForeignEntry(id).into());
@@ -85,16 +90,22 @@ pub async fn explain(bank: &Bank, caller: &Caller, id: Uuid, request: Request) -
     let Request { kind, adjustment_id, invoice, note, rule, .. } = request;
     let mut explanation = Explanation { fee, invoice, ..Explanation::new(subject, kind, note) };
     if kind == Kind::Repayment {
+        if rule.is_some() && bank.approvals.requires(approvals::Kind::Adjustments) {
+            return Err(Rejection::RuleNeedsApproval.into());
+        }
         repayment::link(&mut change, &mut explanation, merchant.as_ref(), adjustment_id.as_deref())
             .await?;
     }
+    // An adjustment that was entered before has had its own approval.
+    let credited = merchant.as_ref().filter(|_| explanation.made_adjustment);
+    let proposal = credited.map(|it| proposal::of_repayment(&entry, &it.terms.reference));
     change.audit("bank_entry.explained", id, explanation.describe());
     record(&mut change, &[explanation]).await?;
     if let Some(pattern) = rule {
         saved_rules::save(&mut change, pattern, kind, subject.amount > 0, merchant).await?;
     }
     let entry = entries::store::get(&mut change.db, id).await?;
-    change.commit().await?;
+    change.commit_through(gate, proposal).await?;
     Ok(entry)
 }
 
@@ -119,9 +130,15 @@ pub async fn by_rule(
 }
 
 /// An entry that has no explanation stays as it is.
-pub async fn undo(bank: &Bank, caller: &Caller, id: Uuid) -> Result<Entry> {
+pub async fn undo(bank: &Bank, gate: &Gate, id: Uuid) -> Result<Entry> {
+    let caller = gate.caller();
     let mut change = Change::begin(bank, caller).await?;
+    let mut proposal = None;
     if let Some(explanation) = store::in_force(&mut change.db, id).await? {
+        if explanation.made_adjustment {
+            let before = entries::store::get(&mut change.db, id).await?;
+            proposal = Some(proposal::of_undone_repayment(&before, explanation.subject.amount));
+        }
         store::undo(&mut change.db, id).await?;
         repayment::reverse(&mut change, &explanation).await?;
         let posting = explanation.posting(PostingKind::ExplanationUndone, &caller.subject);
@@ -131,7 +148,7 @@ pub async fn undo(bank: &Bank, caller: &Caller, id: Uuid) -> Result<Entry> {
         change.audit("bank_entry.unexplained", id, explanation.describe());
     }
     let entry = entries::store::get(&mut change.db, id).await?;
-    change.commit().await?;
+    change.commit_through(gate, proposal).await?;
     Ok(entry)
 }
 

@@ -1,12 +1,18 @@
 //! Disbursements that were paid without a bank file.
 
+mod proposal;
 pub mod store;
 
 use std::collections::HashMap;
 
 use jiff::{Timestamp, civil::Date};
 use money::Currency;
-use platform::{Result, db::Sql, identity::Caller, input::DateRange};
+use platform::{
+    Result,
+    approvals::{self, Gate},
+    db::Sql,
+    input::DateRange,
+};
 use proto::disbursement::{self as wire, ExternalPaymentReceipt, ExternalTotal};
 use rules::{
     item::Kind,
@@ -87,10 +93,11 @@ pub struct ExternalPayment {
 /// Without a `request_id` it is a dry run.
 pub async fn create(
     bank: &Bank,
-    caller: &Caller,
+    gate: &Gate,
     request_id: Option<&str>,
     instruction: &Instruction,
 ) -> Result<ExternalPaymentReceipt> {
+    let caller = gate.caller();
     let mut change = Change::begin(bank, caller).await?;
     if let Some(first) = store::by_request_id(&mut change.db, request_id).await? {
         if first.request != instruction.canonical() {
@@ -130,6 +137,14 @@ pub async fn create(
         return Err(Rejection::NothingToPay("no such disbursement is pending".to_owned()).into());
     }
 
+    let mut proposal = None;
+    if gate.watches(approvals::Kind::ExternalPayments) || gate.watches(approvals::Kind::Adjustments)
+    {
+        let accounts = accounts.values().flatten().collect();
+        let db = &mut change.db;
+        let made = proposal::of_new(db, request_id, instruction, &external, &references, accounts);
+        proposal = Some(made.await?);
+    }
     store::insert(&mut change.db, request_id, &external).await?;
     for batch in references.chunks(BATCH) {
         let batch: Vec<&str> = batch.iter().map(String::as_str).collect();
@@ -143,12 +158,12 @@ pub async fn create(
     }
     matching::match_open_entries(&mut change).await?;
     announce(&mut change, "external_payment.created", &external).await?;
-    change.commit().await?;
+    change.commit_through(gate, proposal).await?;
     Ok(ExternalPaymentReceipt { payment: Some(external.into()), replayed: false })
 }
 
-pub async fn reverse(bank: &Bank, caller: &Caller, id: Uuid) -> Result<ExternalPayment> {
-    let mut change = Change::begin(bank, caller).await?;
+pub async fn reverse(bank: &Bank, gate: &Gate, id: Uuid) -> Result<ExternalPayment> {
+    let mut change = Change::begin(bank, gate.caller()).await?;
     let external = store::get(&mut change.db, id).await?;
     if external.reversed_at.is_some() {
         return Ok(external);
@@ -166,7 +181,7 @@ pub async fn reverse(bank: &Bank, caller: &Caller, id: Uuid) -> Result<ExternalP
     store::mark_reversed(&mut change.db, id).await?;
     let reversed = store::get(&mut change.db, id).await?;
     announce(&mut change, "external_payment.reversed", &reversed).await?;
-    change.commit().await?;
+    change.commit_through(gate, Some(proposal::of_reversal(&external, payments.live))).await?;
     Ok(reversed)
 }
 

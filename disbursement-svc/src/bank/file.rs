@@ -5,7 +5,7 @@ pub mod store;
 use jiff::{Timestamp, civil::Date};
 use money::Currency;
 use platform::{
-    Result,
+    Result, approvals,
     db::Sql,
     page::{MAX_LIMIT, Page},
 };
@@ -72,6 +72,9 @@ pub struct BankFile {
     pub warnings: Json<Vec<BankWarning>>,
     pub created_at: Sql<Timestamp>,
     pub downloaded_at: Option<Sql<Timestamp>>,
+    /// Both are None for a file that needs no second person.
+    pub approval_id: Option<Uuid>,
+    pub approval_status: Option<approvals::Status>,
 }
 
 #[derive(sqlx::FromRow)]
@@ -108,7 +111,8 @@ pub async fn as_made(db: &mut PgConnection, file: BankFile) -> Result<wire::Bank
         bank_status: None,
         ..payment
     };
-    let file = BankFile { status: Status::Sent, downloaded_at: None, ..file };
+    let approval_status = file.approval_id.map(|_| approvals::Status::Pending);
+    let file = BankFile { status: Status::Sent, downloaded_at: None, approval_status, ..file };
     Ok(wire::BankFile { payments: payments.into_iter().map(as_sent).collect(), ..file.into() })
 }
 
@@ -144,6 +148,8 @@ impl From<BankFile> for wire::BankFile {
             debtor_bic: file.debtor_bic,
             created_at: file.created_at.to_string(),
             downloaded_at: file.downloaded_at.map(|at| at.to_string()),
+            approval_id: file.approval_id.map(|id| id.to_string()),
+            approval_status: file.approval_status.map(|status| status.to_string()),
             skipped: file.skipped.0,
             skipped_count: file.skipped_count.unsigned_abs(),
             skipped_by_reason: file.skipped_by_reason.0,

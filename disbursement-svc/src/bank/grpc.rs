@@ -1,6 +1,7 @@
 //! Wire types in, checked types out.
 
 mod accounts;
+mod approved;
 mod external;
 mod files;
 mod intake;

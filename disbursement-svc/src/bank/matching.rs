@@ -5,13 +5,13 @@ mod known;
 mod store;
 
 use bank_formats::amounts_like;
-use platform::{Result, identity::Caller};
+use platform::{Result, approvals::Gate, identity::Caller};
 use proto::disbursement::BankSuggestion;
 use rules::matching::{Choice, Entry, Report, Suggestion, Unsettled, names::Name};
 use uuid::Uuid;
 
 use self::known::Wanted;
-use super::{BATCH, Bank, Change, Rejection, alerts, entries, file, settle};
+use super::{BATCH, Bank, Change, Rejection, alerts, entries, file, file_approval, settle};
 
 /// An entry can wait for one that comes after it, as a return waits for its debit.
 const MAX_WHOLE_PASSES: usize = 3;
@@ -128,21 +128,34 @@ pub enum Target {
 
 pub async fn match_by_hand(
     bank: &Bank,
-    caller: &Caller,
+    gate: &Gate,
     id: Uuid,
     target: Target,
 ) -> Result<entries::Entry> {
-    let mut change = Change::begin(bank, caller).await?;
-    entries::store::get(&mut change.db, id).await?.check_open()?;
+    let mut change = Change::begin(bank, gate.caller()).await?;
+    let before = entries::store::get(&mut change.db, id).await?;
+    before.check_open()?;
+    let mut proposal = None;
     let (choice, detail) = match target {
-        Target::Payment(id) => (Choice::Payment(id.clone()), format!("payment {id}")),
+        Target::Payment(id) => {
+            if let Some(file) = file::store::of_payment(&mut change.db, &id).await? {
+                file_approval::check_approved(&file)?;
+            }
+            (Choice::Payment(id.clone()), format!("payment {id}"))
+        }
         Target::Disbursements(references) => {
+            // They are in no file, so this says that they were paid another way.
+            proposal = Some(entries::proposal::of_payouts_paid(&before, &references));
             let detail = format!("disbursements {}", references.join(", "));
             (Choice::Payouts(references), detail)
         }
         Target::File(id) => {
-            let message_id = file::store::get(&mut *change.db, id).await?.message_id;
-            (Choice::File(message_id.ok_or(Rejection::NoContent(id))?), format!("bank file {id}"))
+            let file = file::store::get(&mut *change.db, id).await?;
+            file_approval::check_approved(&file)?;
+            (
+                Choice::File(file.message_id.ok_or(Rejection::NoContent(id))?),
+                format!("bank file {id}"),
+            )
         }
     };
     let entry: Entry = store::entries(&mut change.db, &[id]).await?.remove(0);
@@ -152,6 +165,6 @@ pub async fn match_by_hand(
     settle::close_settled_files(&mut change).await?;
     change.audit("bank_entry.matched", id, detail);
     let entry = entries::store::get(&mut change.db, id).await?;
-    change.commit().await?;
+    change.commit_through(gate, proposal).await?;
     Ok(entry)
 }

@@ -163,5 +163,7 @@ fn stand_in(
         warnings: Json::default(),
         created_at: now,
         downloaded_at: Some(now),
+        approval_id: None,
+        approval_status: None,
     }
 }

@@ -1,6 +1,6 @@
 //! The ways in which a step of paying or reconciling is turned down.
 
-use platform::{Error, error::Refusal, input::quoted};
+use platform::{Error, approvals, error::Refusal, input::quoted};
 use rules::matching::Unfit;
 use uuid::Uuid;
 
@@ -41,6 +41,14 @@ pub enum Rejection {
     FileNotSent(Uuid),
     #[error("{0}; cancel the file and make another, or download it with `confirm`")]
     FileOutdated(String),
+    #[error(
+        "bank file {file} needs a second person's approval, and request {approval} is {status}"
+    )]
+    ApprovalNeeded { file: Uuid, approval: Uuid, status: approvals::Status },
+    #[error("{0}; reject the request, which cancels the file, and make another")]
+    ChangedBeforeApproval(String),
+    #[error("each repayment needs a second person, so no rule can be saved for them")]
+    RuleNeedsApproval,
     #[error("bank file {0} is no longer as it was made; cancel it and make another")]
     FileDamaged(Uuid),
     #[error("the ledger has not yet booked the payments of bank file {0}; try again")]
@@ -94,7 +102,12 @@ impl From<Rejection> for Error {
             FilePaid(_) => Refusal::conflict("bank_file_paid", detail),
             FileExecuted(_) => Refusal::conflict("file_executed", detail),
             FileNotSent(_) => Refusal::conflict("file_not_sent", detail),
-            FileOutdated(_) => Refusal::conflict("file_outdated", detail),
+            FileOutdated(_) | ChangedBeforeApproval(_) => {
+                Refusal::conflict("file_outdated", detail)
+            }
+            ApprovalNeeded { .. } | RuleNeedsApproval => {
+                Refusal::conflict("approval_needed", detail)
+            }
             FileDamaged(_) => Refusal::conflict("file_damaged", detail),
             NotPosted(_) => Refusal::unavailable("postings_pending", detail),
             NoContent(_) => Refusal::conflict("bank_file_recovered", detail),

@@ -2,7 +2,7 @@
 
 pub mod store;
 
-use platform::{Result, identity::Caller, input::quoted};
+use platform::{Result, approvals, identity::Caller, input::quoted};
 use proto::disbursement::BankRule;
 use rules::matching::explanation::Kind;
 use uuid::Uuid;
@@ -68,6 +68,10 @@ pub async fn apply_all(change: &mut Change<'_>) -> Result<()> {
 }
 
 async fn apply(change: &mut Change<'_>, rule: &Rule) -> Result<()> {
+    // It would make adjustments from whatever statement one person sends.
+    if rule.kind == Kind::Repayment && change.approvals().requires(approvals::Kind::Adjustments) {
+        return Ok(());
+    }
     let merchant = match &rule.merchant_reference {
         Some(reference) => Some(merchants::get(&mut *change.db, reference).await?),
         None => None,

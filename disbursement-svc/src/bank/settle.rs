@@ -1,7 +1,7 @@
 //! A person's word on a file or a payment: paid, cancelled or returned. What the bank has shown
 //! outranks it, and a repeat changes nothing.
 
-use platform::{Result, identity::Caller};
+use platform::{Result, approvals, identity::Caller};
 use proto::disbursement as wire;
 use rules::{
     matching::{Alert, AlertKind},
@@ -12,7 +12,7 @@ use uuid::Uuid;
 use super::{
     Bank, Change, Rejection, alerts,
     file::{self, BankFile, Status},
-    matching,
+    file_approval, matching,
     payment::{self, Ending},
     restore,
 };
@@ -25,6 +25,7 @@ pub async fn mark_paid(bank: &Bank, caller: &Caller, id: Uuid) -> Result<wire::B
         Status::Cancelled | Status::Rejected => return Err(Rejection::FileCancelled(id).into()),
         Status::Paid | Status::Preview => {}
         Status::Sent => {
+            file_approval::check_approved(&file)?;
             let paid_on = change.today.min(*file.execution_date);
             let paid = payment::store::set_paid(&mut change.db, id, Some(paid_on)).await?;
             payment::follow_statuses(&mut change, &paid).await?;
@@ -60,15 +61,18 @@ pub async fn cancel(
     confirmed: bool,
 ) -> Result<wire::BankFile> {
     let mut change = Change::begin(bank, caller).await?;
+    cancel_in(&mut change, id, confirmed).await?;
+    finish(change, id).await
+}
+
+pub async fn cancel_in(change: &mut Change<'_>, id: Uuid, confirmed: bool) -> Result<()> {
     let mut file = file::store::get(&mut *change.db, id).await?;
     let payments = payment::store::group(&mut change.db, id).await?;
     // A backup does not know of a download that came after it.
     let may_have_left =
         file.downloaded_at.is_some() || restore::is_unconfirmed(&mut change.db).await?;
     match file.status {
-        Status::Cancelled | Status::Rejected if !payments.has_debit => {
-            return finish(change, id).await;
-        }
+        Status::Cancelled | Status::Rejected if !payments.has_debit => return Ok(()),
         _ if payments.has_debit || payments.has_return => {
             return Err(Rejection::FileExecuted(id).into());
         }
@@ -79,11 +83,10 @@ pub async fn cancel(
     let today = change.today;
     let endings: Vec<Ending> =
         payments.live.into_iter().map(|id| Ending::cancelled(id, today)).collect();
-    payment::cancel(&mut change, &endings).await?;
-    set_status(&mut change, &mut file, Status::Cancelled).await?;
+    payment::cancel(change, &endings).await?;
+    set_status(change, &mut file, Status::Cancelled).await?;
     // A debit of an earlier try may have been waiting for these disbursements to be free.
-    matching::match_open_entries(&mut change).await?;
-    finish(change, id).await
+    matching::match_open_entries(change).await
 }
 
 /// Answers with the disbursement as it now stands, also for a return that was counted before.
@@ -155,6 +158,9 @@ pub async fn set_status(
         Status::Sent | Status::Preview => "bank_file.unpaid",
     };
     file::store::set_status(&mut change.db, file, status).await?;
+    if let (Some(id), Status::Cancelled | Status::Rejected) = (file.approval_id, status) {
+        approvals::outdate(&mut change.db, id, &format!("the file is {status}")).await?;
+    }
     file::announce(change, kind, file).await
 }
 

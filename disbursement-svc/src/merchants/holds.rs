@@ -74,6 +74,13 @@ impl Holds {
         self.hold_reason.as_deref().or(self.return_hold.as_deref())
     }
 
+    /// Whether going from these holds to `after` touches a person's hold that is, or gets, locked.
+    pub fn change_needs_admin(&self, after: &Self) -> bool {
+        let changes_persons =
+            *self != Self { return_hold: self.return_hold.clone(), ..after.clone() };
+        changes_persons && (self.hold_locked || after.hold_locked)
+    }
+
     fn changed_by(&self, change: &HoldChange) -> Result<Self, Rejection> {
         let text = |given: &Option<String>, stored: &Option<String>| {
             given.clone().or(stored.clone()).filter(|text| !text.is_empty())
@@ -121,9 +128,7 @@ pub async fn change(
 ) -> Result<()> {
     let before = &stored.holds;
     let after = before.changed_by(change)?;
-    let changes_persons =
-        *before != Holds { return_hold: before.return_hold.clone(), ..after.clone() };
-    if changes_persons && (before.hold_locked || after.hold_locked) && caller.role != Role::Admin {
+    if before.change_needs_admin(&after) && caller.role != Role::Admin {
         return Err(Rejection::HoldLocked.into());
     }
     store::set_holds(transaction, stored.id, &after).await?;

@@ -75,6 +75,11 @@ impl Terms {
         changes
     }
 
+    /// Every field by its public name, as a JSON object.
+    pub fn values(&self) -> serde_json::Value {
+        self.personal_fields().into_iter().chain(self.contract_fields()).collect()
+    }
+
     fn contract_fields(&self) -> Vec<Field> {
         let Contract { schedule, minimum_fee, reserve, vat, ends_on } = self.contract;
         vec![

@@ -2,19 +2,26 @@
 
 mod store;
 
-use platform::{Result, audit, identity::Caller, input::FIRST_DATE};
+use platform::{
+    Result,
+    approvals::{self, Gate, Proposal, differences},
+    audit,
+    identity::{Caller, Role},
+    input::FIRST_DATE,
+};
 use proto::disbursement as wire;
 use rules::{
     item::{self, Kind},
     payout::TooLarge,
     settlement::{self, Position},
 };
+use serde_json::json;
 use sqlx::PgPool;
 
 use super::positions::{self, Cutoff};
 use crate::{
     database::{self, minor_units},
-    merchants,
+    merchants::{self, Merchant},
     rejection::Rejection,
 };
 
@@ -54,7 +61,8 @@ fn next_amount(position: Position) -> Option<i64> {
 }
 
 /// All that is held now becomes due on the merchant's next payout day.
-pub async fn release_reserve(pool: &PgPool, caller: &Caller, reference: &str) -> Result<()> {
+pub async fn release_reserve(pool: &PgPool, gate: &Gate, reference: &str) -> Result<()> {
+    let caller = gate.caller();
     let mut transaction = pool.begin().await?;
     let merchant = merchants::lock(&mut transaction, reference).await?;
     let released = minor_units(store::release_reserves(&mut transaction, merchant.id).await?);
@@ -64,5 +72,18 @@ pub async fn release_reserve(pool: &PgPool, caller: &Caller, reference: &str) ->
         let subject = &merchant.terms.reference;
         audit::record(&mut transaction, caller, "reserve.released", subject, &detail).await?;
     }
-    Ok(transaction.commit().await?)
+    gate.commit(transaction, (released > 0).then(|| release_proposal(&merchant, released))).await
+}
+
+fn release_proposal(merchant: &Merchant, released: i128) -> Proposal {
+    let (reference, currency) = (&merchant.terms.reference, merchant.terms.currency);
+    let money = |amount: i128| format!("{} {currency}", currency.format(amount));
+    let held = |amount| json!({"held_in_reserve": money(amount)});
+    Proposal {
+        summary: format!("Release {} of the reserve of {reference} early", money(released)),
+        changes: differences(reference, Some(&held(released)), Some(&held(0))),
+        basis: merchant.terms.values(),
+        outdates_rivals: true,
+        ..Proposal::new("reserve.release", approvals::Kind::Releases, Role::Admin, reference)
+    }
 }

@@ -1,6 +1,6 @@
 //! Changing a merchant. It is here because lifting a hold frees the merchant's returned payouts.
 
-use platform::{Result, audit, events::Events, identity::Caller};
+use platform::{Result, approvals::Gate, audit, events::Events};
 use proto::disbursement as wire;
 use sqlx::PgPool;
 
@@ -13,10 +13,11 @@ use crate::merchants::{
 pub async fn update(
     pool: &PgPool,
     events: Events,
-    caller: &Caller,
+    gate: &Gate,
     draft: &Draft,
     hold: &HoldChange,
 ) -> Result<wire::Merchant> {
+    let caller = gate.caller();
     let mut transaction = pool.begin().await?;
     let (before, audited) = merchants::change_terms(&mut transaction, caller, draft).await?;
     holds::change(&mut transaction, events, caller, &before, hold).await?;
@@ -34,6 +35,6 @@ pub async fn update(
         let (subject, detail) = (&after.terms.reference, after.holds.describe());
         audit::record(&mut transaction, caller, "hold.changed", subject, &detail).await?;
     }
-    transaction.commit().await?;
+    gate.commit(transaction, Some(merchants::proposal::of_change(&before, &after))).await?;
     Ok(wire::Merchant { unpaid_bank_files, ..after.into() })
 }

@@ -97,6 +97,25 @@ pub async fn newest_of_same_start(
     .await?)
 }
 
+/// The plan that would price this one's first day if this one did not exist.
+pub async fn otherwise_in_force(
+    connection: &mut PgConnection,
+    plan: &Plan,
+) -> Result<Option<Plan>> {
+    let found: Option<Listed> = sqlx::query_as(select_plans!(
+        "where (merchant_id is null or merchant_id = $1) and currency = $2
+           and effective_from <= $3 and id <> $4
+         order by merchant_id is null, effective_from desc, id desc limit 1"
+    ))
+    .bind(plan.merchant_id)
+    .bind(Sql(plan.currency))
+    .bind(Sql(plan.effective_from))
+    .bind(plan.id)
+    .fetch_optional(connection)
+    .await?;
+    Ok(found.map(|listed| listed.plan))
+}
+
 /// With a merchant: its own plans, and the defaults of its currency.
 pub async fn page(
     database: impl PgExecutor<'_>,

@@ -2,12 +2,13 @@
 //! same path.
 
 mod batch;
+pub mod proposal;
 pub mod store;
 
 pub use batch::take;
 use jiff::civil::Date;
 use money::Currency;
-use platform::{Result, audit, identity::Caller, input, page::Page};
+use platform::{Result, approvals::Gate, audit, identity::Caller, input, page::Page};
 use proto::disbursement::{self as wire, AdjustmentRow};
 use sqlx::{PgConnection, PgPool};
 use strum::{EnumString, IntoStaticStr};
@@ -37,10 +38,11 @@ pub enum Origin {
 
 pub async fn create(
     pool: &PgPool,
-    caller: &Caller,
+    gate: &Gate,
     request: wire::CreateAdjustmentRequest,
     today: Date,
 ) -> Result<wire::AdjustmentReceipt> {
+    let caller = gate.caller();
     let currency = request.currency.map(|code| input::currency("currency", &code)).transpose()?;
     let rows = [AdjustmentRow {
         line: 0,
@@ -64,8 +66,8 @@ pub async fn create(
         let subject = &shown.merchant_reference;
         audit::record(&mut transaction, caller, "adjustment.created", subject, &detail).await?;
     }
-    transaction.commit().await?;
     let repeated = outcome == Outcome::Duplicate;
+    gate.commit(transaction, (!repeated).then(|| proposal::of_new(&shown))).await?;
     Ok(wire::AdjustmentReceipt { adjustment: Some(shown.into()), repeated })
 }
 

@@ -1,6 +1,6 @@
 //! The gRPC service for single orders and their corrections.
 
-use platform::{Error, identity::Caller, input::today, page::Page};
+use platform::{Error, approvals::Approvals, identity::Caller, input::today, page::Page};
 use proto::{
     common::RecordId,
     disbursement::{
@@ -16,11 +16,13 @@ use tonic::{Request, Response};
 use super::{adjustments, cancellations, discretion, filter::Filter, orders, refunds, reversals};
 use crate::{
     access::{Reply, STAFF, STAFF_OR_INGEST, STAFF_OR_OWNER},
+    asked::Asked,
     spellings::{self, Record},
 };
 
 pub struct OrdersService {
     pub pool: PgPool,
+    pub approvals: Approvals,
 }
 
 impl OrdersService {
@@ -94,8 +96,10 @@ impl Orders for OrdersService {
     async fn reverse_refund(&self, mut request: Request<CorrectionRequest>) -> Reply<Refund> {
         let caller = Caller::of(&request, STAFF)?;
         self.respell(Record::Refund, &mut request.get_mut().id).await?;
-        let request = request.into_inner();
-        Ok(Response::new(reversals::reverse_refund(&self.pool, &caller, &request, today()).await?))
+        let (request, today) = (request.into_inner(), today());
+        let asked = Asked::ReverseRefund { request: request.clone(), today };
+        let gate = self.approvals.gate(&caller, &asked)?;
+        Ok(Response::new(reversals::reverse_refund(&self.pool, &gate, &request, today).await?))
     }
 
     async fn create_adjustment(
@@ -107,8 +111,10 @@ impl Orders for OrdersService {
         if let Some(order_id) = &mut request.get_mut().order_id {
             self.respell(Record::Order, order_id).await?;
         }
-        let request = request.into_inner();
-        Ok(Response::new(adjustments::create(&self.pool, &caller, request, today()).await?))
+        let (request, today) = (request.into_inner(), today());
+        let asked = Asked::CreateAdjustment { request: request.clone(), today };
+        let gate = self.approvals.gate(&caller, &asked)?;
+        Ok(Response::new(adjustments::create(&self.pool, &gate, request, today).await?))
     }
 
     async fn get_adjustment(&self, mut request: Request<RecordId>) -> Reply<Adjustment> {
@@ -130,9 +136,10 @@ impl Orders for OrdersService {
     ) -> Reply<Adjustment> {
         let caller = Caller::of(&request, STAFF)?;
         self.respell(Record::Adjustment, &mut request.get_mut().id).await?;
-        let request = request.into_inner();
-        let reversed =
-            reversals::reverse_adjustment(&self.pool, &caller, &request, today()).await?;
+        let (request, today) = (request.into_inner(), today());
+        let asked = Asked::ReverseAdjustment { request: request.clone(), today };
+        let gate = self.approvals.gate(&caller, &asked)?;
+        let reversed = reversals::reverse_adjustment(&self.pool, &gate, &request, today).await?;
         Ok(Response::new(reversed))
     }
 }

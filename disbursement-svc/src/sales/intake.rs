@@ -6,6 +6,7 @@
 mod answer;
 mod corrections;
 mod grpc;
+pub(crate) mod held;
 mod merchants;
 mod orders;
 mod parts;
@@ -20,7 +21,7 @@ mod void;
 pub use grpc::IntakeService;
 use jiff::civil::Date;
 use money::Currency;
-use platform::{Result, error::Refusal, identity::Caller, input};
+use platform::{Result, approvals::Approvals, error::Refusal, identity::Caller, input};
 use proto::disbursement::{IntakeHeader, intake_request::Part};
 use sqlx::{PgConnection, PgPool};
 use strum::{Display, EnumString, VariantNames};
@@ -59,10 +60,11 @@ struct Header {
     actor: Caller,
     default_currency: Currency,
     today: Date,
+    approvals: Approvals,
 }
 
 impl Header {
-    fn parse(header: IntakeHeader, today: Date) -> Result<Self, Refusal> {
+    fn parse(header: IntakeHeader, today: Date, approvals: Approvals) -> Result<Self, Refusal> {
         let role = header.actor_role.parse()?;
         Ok(Self {
             import_id: input::id("import_id", &header.import_id, MAX_IMPORT_ID_CHARS)?.to_owned(),
@@ -71,12 +73,16 @@ impl Header {
             update: header.update,
             append: header.append,
             ids_per_merchant: header.ids_per_merchant,
-            actor: Caller::new(header.actor_key_id, role, header.actor),
+            actor: Caller {
+                also: header.actor_also,
+                ..Caller::new(header.actor_key_id, role, header.actor)
+            },
             default_currency: match header.default_currency.as_str() {
                 "" => Currency::EUR,
                 code => input::currency("default_currency", code)?,
             },
             today,
+            approvals,
         })
     }
 }

@@ -2,7 +2,7 @@
 
 use jiff::civil::Date;
 use money::Currency;
-use platform::{Result, audit, copy::column, identity::Caller, input};
+use platform::{Result, approvals::Gate, audit, copy::column, input};
 use proto::disbursement as wire;
 use rules::{calendar::add_days, pricing::Plan};
 use sqlx::{PgConnection, PgPool};
@@ -19,9 +19,10 @@ const LOTS_AT_ONCE: usize = 200;
 
 pub async fn add(
     pool: &PgPool,
-    caller: &Caller,
+    gate: &Gate,
     request: &wire::CreatePlanRequest,
 ) -> Result<wire::Plan> {
+    let caller = gate.caller();
     let effective_from = input::date("effective_from", &request.effective_from)?;
     let given = request.currency.as_ref().map(|code| input::currency("currency", code));
     let given = given.transpose()?;
@@ -55,11 +56,13 @@ pub async fn add(
     let added = Listed { plan, merchant_reference };
     let detail = added.describe();
     audit::record(&mut transaction, caller, "plan.created", added.subject(), &detail).await?;
-    transaction.commit().await?;
+    let proposal = plans::proposal::of_new(&mut transaction, &added).await?;
+    gate.commit(transaction, Some(proposal)).await?;
     Ok(added.into())
 }
 
-pub async fn withdraw(pool: &PgPool, caller: &Caller, id: &str) -> Result<wire::Plan> {
+pub async fn withdraw(pool: &PgPool, gate: &Gate, id: &str) -> Result<wire::Plan> {
+    let caller = gate.caller();
     let unknown = || Rejection::UnknownPlan(id.to_owned());
     let id: i32 = id.parse().map_err(|_| unknown())?;
     if id == plans::store::BUILT_IN {
@@ -74,7 +77,8 @@ pub async fn withdraw(pool: &PgPool, caller: &Caller, id: &str) -> Result<wire::
     plans::store::delete(&mut transaction, id).await?;
     let detail = found.describe();
     audit::record(&mut transaction, caller, "plan.withdrawn", found.subject(), &detail).await?;
-    transaction.commit().await?;
+    let proposal = plans::proposal::of_withdrawal(&mut transaction, &found).await?;
+    gate.commit(transaction, Some(proposal)).await?;
     Ok(found.into())
 }
 

@@ -2,14 +2,14 @@
 //! under the key of what it reverses, so a repeat adds nothing.
 
 use jiff::civil::Date;
-use platform::{Result, audit, identity::Caller};
+use platform::{Result, approvals::Gate, audit};
 use proto::disbursement::{self as wire, CorrectionRequest};
 use rules::{correction, item::Kind};
 use sqlx::{PgConnection, PgPool};
 
 use super::{
     Origin,
-    adjustments::{self, store::Adjustment},
+    adjustments::{self, proposal, store::Adjustment},
     checks::Undoing,
     orders, refunds,
 };
@@ -21,10 +21,11 @@ use crate::{
 /// Gives the amount back, and takes again the commission that the refund returned.
 pub async fn reverse_refund(
     pool: &PgPool,
-    caller: &Caller,
+    gate: &Gate,
     request: &CorrectionRequest,
     today: Date,
 ) -> Result<wire::Refund> {
+    let caller = gate.caller();
     let undoing = Undoing::parse(request, caller, today)?;
     let mut transaction = pool.begin().await?;
     locks::shared(&mut transaction, Lock::Corrections).await?;
@@ -51,21 +52,25 @@ pub async fn reverse_refund(
         line: None,
         horizon: refund.horizon,
     };
-    if store(&mut transaction, reversal, *refund.day).await? {
+    let proposal =
+        proposal::of_reversal("refund", &reversal, &shown.merchant_reference, *shown.currency);
+    let is_new = store(&mut transaction, reversal, *refund.day).await?;
+    if is_new {
         let subject = &shown.merchant_reference;
         audit::record(&mut transaction, caller, "refund.reversed", subject, &detail).await?;
     }
     let reversed = refunds::get(&mut transaction, caller, &request.id).await?;
-    transaction.commit().await?;
+    gate.commit(transaction, is_new.then_some(proposal)).await?;
     Ok(reversed.into())
 }
 
 pub async fn reverse_adjustment(
     pool: &PgPool,
-    caller: &Caller,
+    gate: &Gate,
     request: &CorrectionRequest,
     today: Date,
 ) -> Result<wire::Adjustment> {
+    let caller = gate.caller();
     let undoing = Undoing::parse(request, caller, today)?;
     let mut transaction = pool.begin().await?;
     locks::shared(&mut transaction, Lock::Corrections).await?;
@@ -85,12 +90,15 @@ pub async fn reverse_adjustment(
         line: None,
         ..original
     };
-    if store(&mut transaction, reversal, original_day).await? {
+    let proposal =
+        proposal::of_reversal("adjustment", &reversal, &shown.merchant_reference, *shown.currency);
+    let is_new = store(&mut transaction, reversal, original_day).await?;
+    if is_new {
         let subject = &shown.merchant_reference;
         audit::record(&mut transaction, caller, "adjustment.reversed", subject, &detail).await?;
     }
     let reversed = adjustments::get(&mut transaction, caller, &request.id).await?;
-    transaction.commit().await?;
+    gate.commit(transaction, is_new.then_some(proposal)).await?;
     Ok(reversed.into())
 }
 

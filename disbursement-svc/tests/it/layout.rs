@@ -3,8 +3,9 @@
 use std::path::{Path, PathBuf};
 
 /// Each may use only those before it.
-const MODULES: [&str; 14] = [
+const MODULES: [&str; 16] = [
     "access",
+    "asked",
     "database",
     "rejection",
     "locks",
@@ -16,6 +17,7 @@ const MODULES: [&str; 14] = [
     "sales",
     "payouts",
     "bank",
+    "approved",
     "books",
     "verify",
 ];

@@ -1,5 +1,6 @@
 //! The `remit` binary, as a person or a script runs it.
 
+mod approvals;
 mod bank;
 mod connection;
 mod contracts;

@@ -1,6 +1,7 @@
 //! The console, over plain HTTP and in a browser.
 
 mod access;
+mod approvals;
 mod bank;
 mod browser;
 mod contracts;

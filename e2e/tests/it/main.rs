@@ -1,6 +1,7 @@
 #![allow(clippy::unwrap_used)]
 
 mod api;
+mod approvals;
 mod bank;
 mod commands;
 mod console;

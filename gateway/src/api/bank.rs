@@ -39,7 +39,10 @@ fn files() -> Vec<Operation> {
             .not_for_viewers()
             .refuses_head()
             .summary("Download a bank file")
-            .describe("ISO 20022 pain.001.001.09. Every download gives the same bytes.")
+            .describe(
+                "ISO 20022 pain.001.001.09. Every download gives the same bytes. A file with an \
+                 `approval_id` is refused (`approval_needed`) until that is approved.",
+            )
             .refuses(&[CONFLICT]),
         get("download_bank_csv", "/v1/bank-files/{id}/csv", STAFF)
             .calls(bank_payments::DOWNLOAD_BANK_CSV, CSV)
@@ -97,6 +100,7 @@ fn accounts() -> Vec<Operation> {
     vec![
         post("create_paying_account", "/v1/paying-accounts", ADMIN)
             .calls(paying_accounts::CREATE_PAYING_ACCOUNT, Reply::Created)
+            .may_wait()
             .summary("Add an account to pay from")
             .example(
                 r#"{"name": "Example Payments", "currency": "EUR", "scheme": "sepa",
@@ -111,6 +115,7 @@ fn accounts() -> Vec<Operation> {
             .summary("Get a paying account"),
         patch("update_paying_account", "/v1/paying-accounts/{id}", ADMIN)
             .calls(paying_accounts::UPDATE_PAYING_ACCOUNT, Reply::Record)
+            .may_wait()
             .summary("Change a paying account")
             .example(r#"{"batch_booking": true}"#)
             .refuses(&[CONFLICT]),
@@ -121,6 +126,7 @@ fn other_ways() -> Vec<Operation> {
     vec![
         post("create_external_payment", "/v1/external-payments", STAFF)
             .calls(external_payments::CREATE_EXTERNAL_PAYMENT, Reply::Replayable)
+            .may_wait()
             .idempotent_unless_dry_run()
             .summary("Record disbursements as paid another way")
             .describe("By hand, by another system, or by keeping them against a debt.")
@@ -138,6 +144,7 @@ fn other_ways() -> Vec<Operation> {
             .summary("Get an external payment"),
         post("reverse_external_payment", "/v1/external-payments/{id}/reverse", ADMIN)
             .calls(external_payments::REVERSE_EXTERNAL_PAYMENT, Reply::Record)
+            .may_wait()
             .summary("Reverse an external payment")
             .describe("Its disbursements become pending again.")
             .refuses(&[CONFLICT])

@@ -23,12 +23,14 @@ pub(super) fn operations() -> Vec<Operation> {
             .summary("Get a bank entry"),
         post("match_bank_entry", "/v1/bank-entries/{id}/match", STAFF)
             .calls(bank_statements::MATCH_BANK_ENTRY, Reply::Record)
+            .may_wait()
             .summary("Say which payment an entry is")
             .example(r#"{"end_to_end_id": "A7K2M9QX4TB520240515-1"}"#)
             .refuses(&[CONFLICT, RULE])
             .slow(),
         post("explain_bank_entry", "/v1/bank-entries/{id}/explain", STAFF)
             .calls(bank_statements::EXPLAIN_BANK_ENTRY, Reply::Record)
+            .may_wait()
             .summary("Explain an entry that is no payment")
             .describe(
                 "The explanation is posted. With a `rule_` field, it is also saved as a rule.",
@@ -38,6 +40,7 @@ pub(super) fn operations() -> Vec<Operation> {
             .slow(),
         post("unexplain_bank_entry", "/v1/bank-entries/{id}/unexplain", STAFF)
             .calls(bank_statements::UNEXPLAIN_BANK_ENTRY, Reply::Record)
+            .may_wait()
             .summary("Undo an explanation")
             .refuses(&[CONFLICT]),
         get("list_bank_rules", "/v1/bank-rules", STAFF)

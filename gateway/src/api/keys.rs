@@ -9,14 +9,14 @@ use axum::{
 use futures::FutureExt;
 use http::StatusCode;
 use proto::{
-    auth::{Jwks, Token},
+    auth::{ApiKey, AwaitingKey, CreateKeyRequest, Jwks, Token},
     common::Empty,
     gateway::Me,
     rpc::{authentication, keys, sessions},
 };
 
 use super::{Call, prelude::*, reply::Success};
-use crate::{Gateway, Problem, grpc};
+use crate::{Gateway, Problem, grpc, problem::awaiting_approval};
 
 pub(super) fn operations() -> Vec<Operation> {
     vec![
@@ -25,7 +25,10 @@ pub(super) fn operations() -> Vec<Operation> {
             .answers(Success::json::<Me>(StatusCode::OK, "Done."))
             .summary("Ask who this key belongs to"),
         post("create_key", "/v1/api-keys", ADMIN)
-            .calls(keys::CREATE_KEY, Reply::Created)
+            .handled_by(create_key)
+            .uses(keys::CREATE_KEY)
+            .answers(Success::json::<ApiKey>(StatusCode::CREATED, "Created."))
+            .answers(Success::json::<AwaitingKey>(StatusCode::ACCEPTED, "It waits for approval."))
             .summary("Make a key")
             .describe(
                 "The answer holds the key. It is stored hashed, and never shown again. Its tokens \
@@ -66,6 +69,16 @@ pub(super) fn operations() -> Vec<Operation> {
             .summary("Sign someone out of the console")
             .describe("The session stops working within two seconds."),
     ]
+}
+
+async fn create_key(call: Call, request: CreateKeyRequest) -> Result<Response, Problem> {
+    let made = call.session.call(keys::CREATE_KEY, request).await?;
+    let Some(approval_id) = made.approval_id.clone() else {
+        return Ok((StatusCode::CREATED, Json(made)).into_response());
+    };
+    let (status, key) = ("pending".to_owned(), made.key.unwrap_or_default());
+    let waiting = AwaitingKey { approval_id, status, key };
+    Ok(awaiting_approval(&waiting.approval_id, &waiting))
 }
 
 async fn me(call: Call, _: Empty) -> Result<Response, Problem> {

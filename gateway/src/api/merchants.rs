@@ -8,6 +8,7 @@ pub(super) fn operations() -> Vec<Operation> {
     vec![
         post("create_merchant", "/v1/merchants", STAFF)
             .calls(merchants::CREATE_MERCHANT, Reply::Created)
+            .may_wait()
             .summary("Add a merchant")
             .example(
                 r#"{"reference": "corner_books", "email": "accounts@example.com",
@@ -23,6 +24,7 @@ pub(super) fn operations() -> Vec<Operation> {
             .summary("Get a merchant"),
         patch("update_merchant", "/v1/merchants/{reference}", STAFF)
             .calls(merchants::UPDATE_MERCHANT, Reply::Record)
+            .may_wait()
             .summary("Change a merchant, or put it on hold")
             .describe(
                 "New terms apply to what is not yet run. Only an admin changes bank details. Null \
@@ -36,6 +38,7 @@ pub(super) fn operations() -> Vec<Operation> {
             .summary("See where a merchant's money is"),
         post("release_reserve", "/v1/merchants/{reference}/reserve/release", ADMIN)
             .calls(merchants::RELEASE_RESERVE, Reply::Record)
+            .may_wait()
             .summary("Release a merchant's reserve early")
             .describe(
                 "All that is held now is due on the next payout day. Later payouts are held as \
@@ -43,6 +46,7 @@ pub(super) fn operations() -> Vec<Operation> {
             ),
         post("create_plan", "/v1/plans", ADMIN)
             .calls(merchants::CREATE_PLAN, Reply::Created)
+            .may_wait()
             .summary("Add a price plan")
             .describe(
                 "A plan that would change the price of a stored order is refused, with the first \
@@ -59,6 +63,7 @@ pub(super) fn operations() -> Vec<Operation> {
             .refuses(&[UNKNOWN]),
         delete("withdraw_plan", "/v1/plans/{id}", ADMIN)
             .calls(merchants::WITHDRAW_PLAN, Reply::Record)
+            .may_wait()
             .summary("Withdraw a plan")
             .describe("Only while it has priced no order. Answers with the plan that is gone.")
             .refuses(&[CONFLICT, RULE]),

@@ -7,6 +7,7 @@ use futures::{FutureExt, future::ready};
 use http::{HeaderValue, Method, StatusCode, header::CACHE_CONTROL};
 use platform::identity::Role;
 use proto::{
+    common::AwaitingApproval,
     rpc::{self, Rpc},
     schema::{Described, Message},
 };
@@ -305,6 +306,12 @@ impl Operation {
     pub(super) fn answers(mut self, success: Success) -> Self {
         self.successes.push(success);
         self
+    }
+
+    /// `REMIT_APPROVALS` can make it wait for a second person.
+    pub(super) fn may_wait(self) -> Self {
+        let meaning = "Nothing has changed yet: it waits for a second person's approval.";
+        self.answers(Success::json::<AwaitingApproval>(StatusCode::ACCEPTED, meaning))
     }
 
     /// For a handler whose answer is `List`, or its rows as CSV with `format=csv`.

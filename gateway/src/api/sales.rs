@@ -64,6 +64,7 @@ fn refund_operations() -> Vec<Operation> {
             .summary("Get a refund"),
         post("reverse_refund", "/v1/refunds/{id}/reversal", STAFF)
             .calls(orders::REVERSE_REFUND, Reply::Record)
+            .may_wait()
             .summary("Reverse a refund")
             .describe(
                 "Gives the amount back to the merchant, and takes again any commission that the \
@@ -78,6 +79,7 @@ fn adjustment_operations() -> Vec<Operation> {
     vec![
         post("create_adjustment", "/v1/adjustments", STAFF)
             .calls(orders::CREATE_ADJUSTMENT, Reply::Stored)
+            .may_wait()
             .summary("Adjust what a merchant is paid")
             .describe("It is due on the merchant's first payout day after its date.")
             .example(
@@ -94,6 +96,7 @@ fn adjustment_operations() -> Vec<Operation> {
             .summary("Get an adjustment"),
         post("reverse_adjustment", "/v1/adjustments/{id}/reversal", STAFF)
             .calls(orders::REVERSE_ADJUSTMENT, Reply::Record)
+            .may_wait()
             .summary("Reverse an adjustment")
             .describe("This is how a chargeback is won. A repeat changes nothing.")
             .example(r#"{"reason": "The dispute was decided for the merchant"}"#)

@@ -21,7 +21,7 @@ use url::form_urlencoded;
 use super::{
     Page,
     failure::Failure,
-    link,
+    go_to_waiting, link,
     notice::Notice,
     render,
     routing::invalid_form,
@@ -183,7 +183,11 @@ impl Context {
         Notice::in_query(self.uri.query()?).filter(|_| self.failure().is_none()).map(Notice::text)
     }
 
+    /// After a form whose request waits for a second person, that request is shown instead.
     pub fn show(&self, page: impl Template) -> Page {
+        if let Some(approval_id) = self.failure().and_then(|failure| failure.approval_id) {
+            return Ok(go_to_waiting(approval_id));
+        }
         render(self.failure().map_or(StatusCode::OK, |failure| failure.status), page)
     }
 

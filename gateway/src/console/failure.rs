@@ -11,6 +11,7 @@ use http::{
 };
 use platform::telemetry::trace;
 use serde::Deserialize;
+use uuid::Uuid;
 
 use super::{context::Context, format, render};
 use crate::Problem;
@@ -21,11 +22,13 @@ pub struct Failure {
     pub status: StatusCode,
     pub detail: String,
     pub trace_id: String,
+    /// It is no failure after all: the form's request waits for a second person.
+    pub approval_id: Option<Uuid>,
 }
 
 impl Failure {
     fn new(status: StatusCode, detail: &str) -> Self {
-        Self { status, detail: format::sentence(detail), trace_id: trace::id() }
+        Self { status, detail: format::sentence(detail), trace_id: trace::id(), approval_id: None }
     }
 
     fn headline(&self) -> &'static str {
@@ -41,7 +44,7 @@ impl Failure {
 
 impl From<Problem> for Failure {
     fn from(problem: Problem) -> Self {
-        Self::new(problem.status, &problem.detail)
+        Self { approval_id: problem.approval_id, ..Self::new(problem.status, &problem.detail) }
     }
 }
 

@@ -15,6 +15,7 @@ macro_rules! records {
 records! {
     account => "accounts",
     adjustment => "adjustments",
+    approval => "approvals",
     bank_entry => "bank-statements/entries",
     bank_file => "bank-files",
     disbursement => "disbursements",

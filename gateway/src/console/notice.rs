@@ -24,6 +24,9 @@ pub enum Notice {
     PlanWithdrawn,
     TransferCaptured,
     TransferReleased,
+    Waits,
+    Approved,
+    Rejected,
 }
 
 impl Notice {
@@ -44,6 +47,9 @@ impl Notice {
         match self {
             Self::TransferCaptured => "The recipient is paid, and any rest is freed.",
             Self::TransferReleased => "The money is freed for its sender.",
+            Self::Waits => "Nothing has changed yet. Your request waits for a second person.",
+            Self::Approved => "It is approved, and has taken effect.",
+            Self::Rejected => "It is rejected, and will not take effect.",
             Self::Saved => "The change is saved.",
             Self::Recorded => "It is recorded.",
             Self::Reversed => "The reversal is recorded.",

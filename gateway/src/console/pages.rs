@@ -1,6 +1,7 @@
 //! The pages for someone who has signed in: a module for each section, a template for each page.
 
 mod accounts;
+mod approvals;
 mod bank_files;
 mod bank_statements;
 mod disbursements;
@@ -52,6 +53,7 @@ const PAGE_ROWS: Option<u32> = Some(50);
 pub(super) fn routes() -> Router {
     let sections = [
         accounts::routes(),
+        approvals::routes(),
         bank_files::routes(),
         bank_statements::routes(),
         disbursements::routes(),

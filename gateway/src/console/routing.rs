@@ -12,7 +12,7 @@ use bytes::Bytes;
 use futures::{FutureExt, future::BoxFuture};
 use http::{StatusCode, header::ALLOW};
 
-use super::{Page, context::Context};
+use super::{Page, context::Context, go_to_waiting};
 use crate::Problem;
 
 type Handler = Arc<dyn Fn(Context, Request) -> BoxFuture<'static, Page> + Send + Sync>;
@@ -102,7 +102,10 @@ async fn serve(
             form.map_err(|error| Problem::new(error.status(), "invalid_form", error.body_text()));
         context.form = Some(form?);
     }
-    handler(context, request).await
+    match handler(context, request).await {
+        Err(Problem { approval_id: Some(id), .. }) => Ok(go_to_waiting(id)),
+        page => page,
+    }
 }
 
 pub fn invalid_form(detail: impl ToString) -> Problem {

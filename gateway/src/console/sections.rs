@@ -8,6 +8,7 @@ use crate::Session;
 /// Each section's name and address, and the operation that its first page needs.
 const SECTIONS: &[(&str, &str, &str)] = &[
     ("Overview", "/console", "get_overview"),
+    ("Approvals", "/console/approvals", "list_approvals"),
     ("Forecast", "/console/forecast", "get_forecast"),
     ("Reports", "/console/reports", "get_yearly_report"),
     ("Merchants", "/console/merchants", "list_merchants"),

@@ -19,7 +19,8 @@ const QUEUE_LOCK: i64 = 0x696d_706f_7274_0000;
 /// All but `layout` and `report`, of which a list wants less.
 const LISTED_COLUMNS: &str = "id, sequence, kind, options, profile, confirms, bytes, actor, \
     actor_role, actor_key_id, traceparent, status, attempts, progress, rows, accepted, duplicates, \
-    rejected, skipped, warnings, header, error_code, error, created_at, finished_at, voided_at";
+    rejected, skipped, warnings, header, error_code, error, created_at, finished_at, voided_at, \
+    actor_also";
 
 /// Puts every column in place of `{columns}`.
 fn with_columns(sql: &'static str) -> AssertSqlSafe<String> {
@@ -59,6 +60,7 @@ pub struct Import {
     pub actor: String,
     pub actor_role: String,
     pub actor_key_id: String,
+    pub actor_also: Vec<String>,
     pub traceparent: String,
     pub status: Status,
     pub attempts: i32,
@@ -160,8 +162,8 @@ pub async fn insert(transaction: &mut PgConnection, new: New<'_>) -> Result<Impo
     let query = sqlx::query_as(with_columns(
         "with inserted as (
              insert into imports (id, kind, options, confirms, bytes, actor, actor_role,
-                                  actor_key_id, traceparent, profile, layout)
-             values ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)
+                                  actor_key_id, traceparent, profile, layout, actor_also)
+             values ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)
              on conflict (confirms) do nothing returning {columns})
          select {columns} from inserted
          union all select {columns} from imports where confirms = $4",
@@ -176,7 +178,8 @@ pub async fn insert(transaction: &mut PgConnection, new: New<'_>) -> Result<Impo
     .bind(&new.actor.key_id)
     .bind(trace::traceparent())
     .bind(Json(new.profile))
-    .bind(Json(new.layout));
+    .bind(Json(new.layout))
+    .bind(&new.actor.also);
     Ok(query.fetch_one(transaction).await?)
 }
 

@@ -70,6 +70,7 @@ async fn read_and_store(
         actor_role: import.actor_role.clone(),
         actor: import.actor.clone(),
         actor_key_id: import.actor_key_id.clone(),
+        actor_also: import.actor_also.clone(),
         default_currency: options.currency.unwrap_or(jobs.default_currency).to_string(),
         ids_per_merchant: options.ids_per_merchant,
     };

@@ -1,4 +1,5 @@
 use platform::{
+    approvals::{Approvals, Kind},
     identity::{Caller, Role},
     input::{self, DateRange},
     page::{MAX_LIMIT, Page},
@@ -17,6 +18,7 @@ use super::{Reply, check_batch_size, optional_currency, reply, wire};
 use crate::{
     journal::{
         Line,
+        approval::{self, Asked},
         codes::Chart,
         entry,
         store::{self, Filter},
@@ -27,6 +29,7 @@ use crate::{
 pub struct JournalApi {
     pub pool: PgPool,
     pub writer: Writer,
+    pub approvals: Approvals,
 }
 
 #[tonic::async_trait]
@@ -68,7 +71,11 @@ impl Journal for JournalApi {
 
     async fn post_journal_entry(&self, request: Request<JournalEntryRequest>) -> Reply<Receipt> {
         let caller = Caller::admin(&request)?;
-        let instruction = entry::instruction(&caller, request.into_inner())?;
+        let instruction = entry::instruction(&caller, request.get_ref().clone())?;
+        if self.approvals.requires(Kind::Journal) {
+            let gate = self.approvals.gate(&caller, &Asked::JournalEntry(request.into_inner()))?;
+            return reply(approval::post(&self.pool, &gate, &instruction).await?);
+        }
         reply(self.writer.book(instruction).await?)
     }
 

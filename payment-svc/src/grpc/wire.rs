@@ -77,7 +77,7 @@ impl From<Receipt> for message::Receipt {
 pub fn transfer_result(outcome: Result<Receipt, Refusal>) -> message::TransferResult {
     match outcome {
         Ok(receipt) => message::TransferResult { receipt: Some(receipt.into()), refusal: None },
-        Err(Refusal { kind, code, detail, replayed }) => {
+        Err(Refusal { kind, code, detail, replayed, .. }) => {
             let (grpc_code, code) = (kind.into(), code.into());
             let refusal = message::Refusal { grpc_code, code, detail, replayed };
             message::TransferResult { receipt: None, refusal: Some(refusal) }

@@ -1,5 +1,6 @@
 //! The SQL for external payments.
 
+use jiff::civil::Date;
 use money::Currency;
 use platform::{Result, db::Sql, page::Page};
 use rust_decimal::Decimal;
@@ -68,6 +69,35 @@ pub async fn totals(
          group by currency order by currency",
     )
     .bind(references)
+    .fetch_all(db)
+    .await?)
+}
+
+#[derive(sqlx::FromRow)]
+pub struct MerchantSum {
+    pub merchant_reference: String,
+    pub currency: Sql<Currency>,
+    pub amount: Decimal,
+    pub count: i64,
+    pub first_day: Sql<Date>,
+    pub last_day: Sql<Date>,
+}
+
+/// What is unsent of these disbursements, the largest sum first.
+pub async fn by_merchant(
+    db: &mut PgConnection,
+    references: &[String],
+    limit: i64,
+) -> Result<Vec<MerchantSum>> {
+    Ok(sqlx::query_as(
+        "select m.reference merchant_reference, d.currency, sum(d.unsent) amount, count(*) count,
+                min(d.date) first_day, max(d.date) last_day
+         from disbursements d join merchants m on m.id = d.merchant_id
+         where d.reference = any($1)
+         group by m.reference, d.currency order by 3 desc, 1, 2 limit $2",
+    )
+    .bind(references)
+    .bind(limit)
     .fetch_all(db)
     .await?)
 }

@@ -81,7 +81,11 @@ macro_rules! short_columns {
     () => {
         "id, request, message_id, digest, status, from_date, to_date, count, total, currency,
          execution_date, paying_account_id, debtor_name, debtor_iban, debtor_bic, skipped_count,
-         skipped_by_reason, created_at, downloaded_at"
+         skipped_by_reason, created_at, downloaded_at,
+         (select a.id from approvals a
+          where a.action = 'bank_file.download' and a.subject = bank_files.id::text) approval_id,
+         (select a.status from approvals a
+          where a.action = 'bank_file.download' and a.subject = bank_files.id::text) approval_status"
     };
 }
 
@@ -99,6 +103,13 @@ pub async fn get(db: impl PgExecutor<'_>, id: Uuid) -> Result<BankFile> {
 pub async fn by_request_id(db: &mut PgConnection, request_id: &str) -> Result<Option<BankFile>> {
     let query = sqlx::query_as(select_files!("where request_id = $1"));
     Ok(query.bind(request_id).fetch_optional(db).await?)
+}
+
+/// The file that a payment is in, if it is in one.
+pub async fn of_payment(db: &mut PgConnection, end_to_end_id: &str) -> Result<Option<BankFile>> {
+    let query =
+        select_files!("where id = (select file_id from bank_payments where end_to_end_id = $1)");
+    Ok(sqlx::query_as(query).bind(end_to_end_id).fetch_optional(db).await?)
 }
 
 pub async fn list(pool: &PgPool, page: &Page<i64>, newest_first: bool) -> Result<Vec<Listed>> {

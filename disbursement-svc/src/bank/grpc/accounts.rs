@@ -12,6 +12,7 @@ use tonic::{Request, Response};
 
 use crate::{
     access::{Reply, STAFF},
+    asked::BankStep,
     bank::{Bank, accounts, rejection::parse_id},
 };
 
@@ -22,7 +23,8 @@ impl PayingAccounts for Bank {
         request: Request<CreatePayingAccountRequest>,
     ) -> Reply<PayingAccount> {
         let caller = Caller::admin(&request)?;
-        Ok(Response::new(accounts::create(self, &caller, request.into_inner()).await?.into()))
+        let gate = self.gate(&caller, BankStep::CreatePayingAccount(request.get_ref().clone()))?;
+        Ok(Response::new(accounts::create(self, &gate, request.into_inner()).await?.into()))
     }
 
     async fn get_paying_account(&self, request: Request<RecordId>) -> Reply<PayingAccount> {
@@ -50,6 +52,7 @@ impl PayingAccounts for Bank {
     ) -> Reply<PayingAccount> {
         let caller = Caller::admin(&request)?;
         let id = parse_id(accounts::WHAT, &request.get_ref().id)?;
-        Ok(Response::new(accounts::update(self, &caller, id, request.get_ref()).await?.into()))
+        let gate = self.gate(&caller, BankStep::UpdatePayingAccount(request.get_ref().clone()))?;
+        Ok(Response::new(accounts::update(self, &gate, id, request.get_ref()).await?.into()))
     }
 }

@@ -18,6 +18,7 @@ use tonic::{Request, Response};
 use super::{idempotency_key, references};
 use crate::{
     access::{Reply, STAFF},
+    asked::BankStep,
     bank::{
         Bank, MAX_NOTE_CHARS, Rejection, accounts,
         external::{self, Instruction},
@@ -36,7 +37,8 @@ impl ExternalPayments for Bank {
         let caller = Caller::of(&request, STAFF)?;
         let request = request.into_inner();
         let key = (!request.dry_run()).then(|| idempotency_key(&request.request_id)).transpose()?;
-        Ok(Response::new(external::create(self, &caller, key, &instruction(&request)?).await?))
+        let gate = self.gate(&caller, BankStep::CreateExternalPayment(request.clone()))?;
+        Ok(Response::new(external::create(self, &gate, key, &instruction(&request)?).await?))
     }
 
     async fn get_external_payment(&self, request: Request<RecordId>) -> Reply<ExternalPayment> {
@@ -61,11 +63,12 @@ impl ExternalPayments for Bank {
     async fn reverse_external_payment(&self, request: Request<RecordId>) -> Reply<ExternalPayment> {
         let caller = Caller::admin(&request)?;
         let id = parse_id(external::WHAT, &request.get_ref().id)?;
-        Ok(Response::new(external::reverse(self, &caller, id).await?.into()))
+        let gate = self.gate(&caller, BankStep::ReverseExternalPayment { id })?;
+        Ok(Response::new(external::reverse(self, &gate, id).await?.into()))
     }
 }
 
-fn instruction(request: &CreateExternalPaymentRequest) -> Result<Instruction> {
+pub(super) fn instruction(request: &CreateExternalPaymentRequest) -> Result<Instruction> {
     let (from, to) = (filled(&request.from), filled(&request.to));
     let references = references(&request.references)?;
     let is_by_range = from.is_some() && to.is_some() && references.is_empty();

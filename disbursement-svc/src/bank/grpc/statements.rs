@@ -15,6 +15,7 @@ use tonic::{Request, Response};
 use super::{MAX_END_TO_END_ID_CHARS, references};
 use crate::{
     access::{Reply, STAFF},
+    asked::BankStep,
     bank::{
         Bank, MAX_NOTE_CHARS, Rejection, accounts, alerts, entries, explanations, file,
         matching::{self, Target},
@@ -83,7 +84,8 @@ impl BankStatements for Bank {
         let caller = Caller::of(&request, STAFF)?;
         let id = parse_id(entries::WHAT, &request.get_ref().id)?;
         let target = target(request.get_ref())?;
-        Ok(Response::new(matching::match_by_hand(self, &caller, id, target).await?.into()))
+        let gate = self.gate(&caller, BankStep::MatchEntry(request.into_inner()))?;
+        Ok(Response::new(matching::match_by_hand(self, &gate, id, target).await?.into()))
     }
 
     async fn explain_bank_entry(
@@ -93,13 +95,15 @@ impl BankStatements for Bank {
         let caller = Caller::of(&request, STAFF)?;
         let id = parse_id(entries::WHAT, &request.get_ref().id)?;
         let explanation = explanation(request.get_ref())?;
-        Ok(Response::new(explanations::explain(self, &caller, id, explanation).await?.into()))
+        let gate = self.gate(&caller, BankStep::ExplainEntry(request.into_inner()))?;
+        Ok(Response::new(explanations::explain(self, &gate, id, explanation).await?.into()))
     }
 
     async fn unexplain_bank_entry(&self, request: Request<RecordId>) -> Reply<BankEntry> {
         let caller = Caller::of(&request, STAFF)?;
         let id = parse_id(entries::WHAT, &request.get_ref().id)?;
-        Ok(Response::new(explanations::undo(self, &caller, id).await?.into()))
+        let gate = self.gate(&caller, BankStep::UnexplainEntry { id })?;
+        Ok(Response::new(explanations::undo(self, &gate, id).await?.into()))
     }
 
     async fn list_bank_rules(&self, request: Request<PageRequest>) -> Reply<BankRuleList> {
@@ -164,7 +168,7 @@ fn text<'a>(field: &str, given: &'a Option<String>) -> Result<Option<&'a str>, R
     filled(given).map(|text| input::text(field, text, MAX_TEXT_CHARS)).transpose()
 }
 
-fn target(request: &MatchBankEntryRequest) -> Result<Target> {
+pub(super) fn target(request: &MatchBankEntryRequest) -> Result<Target> {
     let references = references(&request.references)?;
     Ok(
         match (filled(&request.end_to_end_id), filled(&request.bank_file_id), references.is_empty())
@@ -184,7 +188,7 @@ fn target(request: &MatchBankEntryRequest) -> Result<Target> {
     )
 }
 
-fn explanation(request: &ExplainBankEntryRequest) -> Result<explanations::Request> {
+pub(super) fn explanation(request: &ExplainBankEntryRequest) -> Result<explanations::Request> {
     let owned = |field, given| text(field, given).map(|text| text.map(str::to_owned));
     let pattern = Pattern {
         counterparty: owned("rule_counterparty", &request.rule_counterparty)?,

@@ -1,6 +1,6 @@
 //! The gRPC service for merchants and plans. It is here because a balance needs the payouts.
 
-use platform::{events::Events, identity::Caller, input, page::Page};
+use platform::{approvals::Approvals, events::Events, identity::Caller, input, page::Page};
 use proto::{
     common::RecordId,
     disbursement::{
@@ -14,6 +14,7 @@ use tonic::{Request, Response};
 
 use crate::{
     access::{Reply, STAFF, STAFF_OR_OWNER},
+    asked::Asked,
     merchants::{self, holds::HoldChange, store::Filter},
     payouts::{balance, merchant_changes},
     plans,
@@ -25,14 +26,17 @@ const MAX_SEARCH_CHARS: usize = 254;
 pub struct MerchantsService {
     pub pool: PgPool,
     pub events: Events,
+    pub approvals: Approvals,
 }
 
 #[tonic::async_trait]
 impl Merchants for MerchantsService {
     async fn create_merchant(&self, request: Request<CreateMerchantRequest>) -> Reply<Merchant> {
         let caller = Caller::of(&request, STAFF)?;
-        let draft = merchants::wire::new_terms(request.into_inner());
-        Ok(Response::new(merchants::create(&self.pool, &caller, draft).await?.into()))
+        let request = request.into_inner();
+        let gate = self.approvals.gate(&caller, &Asked::CreateMerchant(request.clone().into()))?;
+        let draft = merchants::wire::new_terms(request);
+        Ok(Response::new(merchants::create(&self.pool, &gate, draft).await?.into()))
     }
 
     async fn get_merchant(&self, request: Request<RecordId>) -> Reply<Merchant> {
@@ -58,9 +62,10 @@ impl Merchants for MerchantsService {
     async fn update_merchant(&self, request: Request<UpdateMerchantRequest>) -> Reply<Merchant> {
         let caller = Caller::of(&request, STAFF)?;
         let change = request.into_inner();
+        let gate = self.approvals.gate(&caller, &Asked::UpdateMerchant(change.clone().into()))?;
         let hold = HoldChange::parse(&change)?;
         let draft = merchants::wire::changed_terms(change);
-        let changed = merchant_changes::update(&self.pool, self.events, &caller, &draft, &hold);
+        let changed = merchant_changes::update(&self.pool, self.events, &gate, &draft, &hold);
         Ok(Response::new(changed.await?))
     }
 
@@ -72,18 +77,23 @@ impl Merchants for MerchantsService {
     async fn release_reserve(&self, request: Request<RecordId>) -> Reply<MerchantBalance> {
         let caller = Caller::admin(&request)?;
         let reference = request.into_inner().id;
-        balance::release_reserve(&self.pool, &caller, &reference).await?;
+        let asked = Asked::ReleaseReserve { reference: reference.clone() };
+        let gate = self.approvals.gate(&caller, &asked)?;
+        balance::release_reserve(&self.pool, &gate, &reference).await?;
         Ok(Response::new(balance::get(&self.pool, &caller, &reference).await?))
     }
 
     async fn create_plan(&self, request: Request<CreatePlanRequest>) -> Reply<Plan> {
         let caller = Caller::admin(&request)?;
-        Ok(Response::new(plan_changes::add(&self.pool, &caller, request.get_ref()).await?))
+        let gate = self.approvals.gate(&caller, &Asked::CreatePlan(request.get_ref().clone()))?;
+        Ok(Response::new(plan_changes::add(&self.pool, &gate, request.get_ref()).await?))
     }
 
     async fn withdraw_plan(&self, request: Request<RecordId>) -> Reply<Plan> {
         let caller = Caller::admin(&request)?;
-        Ok(Response::new(plan_changes::withdraw(&self.pool, &caller, &request.get_ref().id).await?))
+        let id = request.into_inner().id;
+        let gate = self.approvals.gate(&caller, &Asked::WithdrawPlan { id: id.clone() })?;
+        Ok(Response::new(plan_changes::withdraw(&self.pool, &gate, &id).await?))
     }
 
     async fn list_plans(&self, request: Request<ListPlansRequest>) -> Reply<PlanList> {

@@ -98,6 +98,12 @@ pub async fn find(connection: &mut PgConnection, key: &str) -> Result<Option<Sho
     Ok(sqlx::query_as(select_entered!("a.key = $1")).bind(key).fetch_optional(connection).await?)
 }
 
+/// In order of key.
+pub async fn find_all(connection: &mut PgConnection, keys: &[&str]) -> Result<Vec<Shown>> {
+    let query = sqlx::query_as(select_entered!("a.key = any($1) order by a.key"));
+    Ok(query.bind(keys).fetch_all(connection).await?)
+}
+
 pub async fn entered_by_keys(
     connection: &mut PgConnection,
     keys: &[&str],

@@ -4,7 +4,7 @@ mod running_totals;
 mod store;
 
 use jiff::civil::Date;
-use platform::{Result, audit, error::Refusal, identity::Role, input};
+use platform::{Result, approvals::Kind, audit, error::Refusal, identity::Role, input};
 use proto::disbursement::{AdjustmentRow, RefundRow};
 pub use running_totals::{FROM_TOTAL, RunningTotal};
 use sqlx::PgConnection;
@@ -12,7 +12,7 @@ use tokio::task::block_in_place;
 
 use self::store::Refunded;
 use super::{
-    Header,
+    Header, held,
     shops::{RowId, Shops},
     sorter::Sorted,
     spool,
@@ -81,9 +81,12 @@ impl<'a> Corrections<'a> {
             let names = rows.iter_mut().map(Names::of_adjustment).collect();
             self.settle_names(Record::Adjustment, names).await?;
             let (intake_id, Header { actor, today, .. }) = (self.intake_id, self.header);
-            let outcomes =
+            let outcomes = if self.header.approvals.requires(Kind::Adjustments) {
+                held::hold_adjustments(self.transaction, self.header, intake_id, &rows).await?
+            } else {
                 adjustments::take(self.transaction, &rows, Some(intake_id), &actor.subject, *today)
-                    .await?;
+                    .await?
+            };
             let known = keys_of_duplicates(rows.iter().map(|row| &row.id), &outcomes);
             overlaps::record(self.transaction, intake_id, Duplicates::Adjustments(&known)).await?;
             self.new_adjustments +=

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use futures::{StreamExt, TryStreamExt};
 use platform::{
     Error, Result,
+    approvals::Approvals,
     identity::{Caller, IMPORT_SVC},
     input::today,
 };
@@ -25,17 +26,18 @@ const MAX_AT_ONCE: usize = 3;
 
 pub struct IntakeService {
     pool: PgPool,
+    approvals: Approvals,
     turns: Arc<Semaphore>,
 }
 
 impl IntakeService {
-    pub fn new(pool: PgPool) -> Self {
-        Self { pool, turns: Arc::new(Semaphore::new(MAX_AT_ONCE)) }
+    pub fn new(pool: PgPool, approvals: Approvals) -> Self {
+        Self { pool, approvals, turns: Arc::new(Semaphore::new(MAX_AT_ONCE)) }
     }
 
     async fn take(&self, mut parts: Parts) -> Result<Answer> {
         let turn = self.turns.clone().acquire_owned().await.map_err(Error::internal)?;
-        let header = Header::parse(parts.header().await?, today())?;
+        let header = Header::parse(parts.header().await?, today(), self.approvals.clone())?;
         let received = super::receive(&self.pool, &header, parts).await?;
         // A caller that dies now will send the file again, and then finds it stored.
         let (pool, role) = (self.pool.clone(), header.actor.role);
@@ -64,7 +66,7 @@ impl Intake for IntakeService {
     async fn void_intake(&self, request: Request<VoidIntakeRequest>) -> Reply<Empty> {
         Caller::require_service(&request, IMPORT_SVC)?;
         let VoidIntakeRequest { import_id, confirm } = request.into_inner();
-        void::void(&self.pool, &import_id, confirm).await?;
+        void::void(&self.pool, &self.approvals, &import_id, confirm).await?;
         Ok(Response::new(Empty {}))
     }
 

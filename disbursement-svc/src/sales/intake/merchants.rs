@@ -8,13 +8,14 @@ use tokio::task::block_in_place;
 
 use super::{
     Header,
+    held::{self, HeldMerchant},
     sorter::Sorted,
     spool,
     tally::{Tally, Verdict},
 };
 use crate::{
     merchants::{
-        self, Audited, Merchant, draft,
+        self, Audited, Merchant, draft, proposal,
         store::{self, Change},
         terms::{self, Terms},
     },
@@ -45,6 +46,7 @@ pub async fn store(
             changed: HashMap::default(),
             changes: Vec::new(),
             audited: Vec::new(),
+            held: Vec::new(),
         };
         let mut outcomes = Vec::new();
         for row in rows {
@@ -59,6 +61,7 @@ pub async fn store(
         for audited in batch.audited {
             audited.record(transaction, &header.actor).await?;
         }
+        held::hold_merchants(transaction, header, intake_id, batch.held, &mut outcomes).await?;
         let mut outcomes = outcomes.into_iter();
         block_in_place(|| outcomes.try_for_each(|(line, outcome)| tally.count(line, outcome)))?;
     }
@@ -71,10 +74,11 @@ struct Batch<'a> {
     stored: HashMap<String, Merchant>,
     /// In an update, the keys that an earlier line has settled, and that no later one may change.
     settled: &'a mut HashSet<String>,
-    /// Indexes into `changes`, by key.
-    changed: HashMap<String, usize>,
+    /// The terms that earlier lines of the batch give, by key.
+    changed: HashMap<String, Terms>,
     changes: Vec<Change>,
     audited: Vec<Audited>,
+    held: Vec<HeldMerchant>,
 }
 
 impl Batch<'_> {
@@ -82,7 +86,7 @@ impl Batch<'_> {
         let written_key = terms::key(&row.reference).unwrap_or_default();
         let stored = self.stored.get(&written_key);
         let key = stored.map_or_else(|| spellings::composed(&written_key), |it| it.key.clone());
-        let changed = self.changed.get(&key).map(|&index| &self.changes[index].terms);
+        let changed = self.changed.get(&key);
         let known = changed.or(stored.map(|merchant| &merchant.terms));
         let terms = draft::apply(&row, known, self.header.default_currency)?;
         let outcome = match known {
@@ -92,9 +96,16 @@ impl Batch<'_> {
             }
             _ => {
                 let actor = &self.header.actor;
-                self.audited.push(merchants::authorize(transaction, actor, stored, &terms).await?);
-                self.changed.insert(key.clone(), self.changes.len());
-                self.changes.push(Change { terms, line: Some(row.line.cast_signed()) });
+                let audited = merchants::authorize(transaction, actor, stored, &terms).await?;
+                self.changed.insert(key.clone(), terms.clone());
+                let before = stored.map(|merchant| &merchant.terms);
+                if self.header.approvals.first_required(&proposal::kinds(before, &terms)).is_some()
+                {
+                    self.held.push(HeldMerchant { row, before: before.cloned(), after: terms });
+                } else {
+                    self.audited.push(audited);
+                    self.changes.push(Change { terms, line: Some(row.line.cast_signed()) });
+                }
                 Outcome::Accepted
             }
         };

@@ -2,7 +2,12 @@
 
 mod store;
 
-use platform::{Result, input};
+use platform::{
+    Result,
+    approvals::{self, Approvals},
+    error::Refusal,
+    input,
+};
 use sqlx::{PgConnection, PgPool};
 
 use super::{Kind, MAX_IMPORT_ID_CHARS, store::overlaps};
@@ -19,7 +24,12 @@ use crate::{
 
 const LOTS_AT_ONCE: usize = 200;
 
-pub async fn void(pool: &PgPool, import_id: &str, confirm: bool) -> Result<()> {
+pub async fn void(
+    pool: &PgPool,
+    approvals: &Approvals,
+    import_id: &str,
+    confirm: bool,
+) -> Result<()> {
     let unknown = || Rejection::UnknownImport(import_id.to_owned());
     input::id("id", import_id, MAX_IMPORT_ID_CHARS).map_err(|_| unknown())?;
     let mut transaction = database::begin_by_index(pool).await?;
@@ -44,6 +54,11 @@ pub async fn void(pool: &PgPool, import_id: &str, confirm: bool) -> Result<()> {
     }
     if contents.has_reversals {
         return Err(Rejection::CorrectionsReversed.into());
+    }
+    if contents.has_adjustments && approvals.requires(approvals::Kind::Adjustments) {
+        let detail = "this import has adjustments, and undoing one needs a second person; reverse \
+                      each of them instead";
+        return Err(Refusal::conflict("approval_needed", detail).into());
     }
     store::delete_corrections(&mut transaction, intake.id).await?;
     for lot_ids in contents.lot_ids.chunks(LOTS_AT_ONCE) {

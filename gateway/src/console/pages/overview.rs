@@ -11,7 +11,7 @@ use proto::{
     rpc::{self, reports},
 };
 
-use super::{imports, prelude::*};
+use super::{approvals, imports, prelude::*};
 use crate::console::{
     chart::{Chart, Point},
     unreadable,
@@ -66,6 +66,10 @@ async fn home(context: Context) -> Page {
         let imports = context.attempt(context.call(rpc::imports::LIST_IMPORTS, latest).await);
         tasks = import_tasks(&imports.unwrap_or_default().data, Timestamp::now());
     }
+    if context.may("list_approvals") {
+        let pending = context.attempt(approvals::count_pending(&context).await);
+        tasks.extend(approval_task(pending.unwrap_or_default()));
+    }
     tasks.extend(payout_tasks(&overview));
     tasks.sort_by_key(|task| !task.urgent);
 
@@ -76,6 +80,15 @@ async fn home(context: Context) -> Page {
     }
     let trends = trends(&months.unwrap_or_default().data).ok_or_else(unreadable)?;
     context.show(OverviewPage { context: &context, overview, tasks, trends })
+}
+
+fn approval_task(pending: u64) -> Option<Task> {
+    (pending > 0).then(|| Task {
+        what: format!("{} waiting for approval", format::counted(pending, "request")),
+        advice: "None takes effect until a second person has approved it.".into(),
+        href: "/console/approvals".into(),
+        urgent: false,
+    })
 }
 
 fn import_tasks(imports: &[Import], now: Timestamp) -> Vec<Task> {

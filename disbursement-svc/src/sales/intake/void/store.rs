@@ -11,6 +11,7 @@ pub struct Contents {
     /// Refunds or adjustments.
     pub has_paid_corrections: bool,
     pub has_reversals: bool,
+    pub has_adjustments: bool,
 }
 
 pub async fn lock_merchants(transaction: &mut PgConnection, intake_id: i64) -> Result<()> {
@@ -42,7 +43,8 @@ pub async fn contents(transaction: &mut PgConnection, intake_id: i64) -> Result<
                     or exists (select from adjustments a join adjustments back
                                    on back.origin = 'reversal' and back.key = a.key
                                where a.intake_id = $1)
-                    has_reversals",
+                    has_reversals,
+                exists (select from adjustments where intake_id = $1) has_adjustments",
     );
     Ok(query.bind(intake_id).fetch_one(transaction).await?)
 }

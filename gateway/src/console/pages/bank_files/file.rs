@@ -41,8 +41,12 @@ impl FilePage<'_> {
         has_changed && self.file.downloaded_at.is_none()
     }
 
-    fn is_live(&self) -> bool {
-        matches!(self.file.status.as_str(), "sent" | "paid")
+    fn can_go_out(&self) -> bool {
+        matches!(self.file.status.as_str(), "sent" | "paid") && !self.lacks_approval()
+    }
+
+    fn lacks_approval(&self) -> bool {
+        self.file.approval_id.is_some() && self.file.approval_status() != "approved"
     }
 }
 
