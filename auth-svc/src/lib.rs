@@ -3,6 +3,7 @@
 mod credential;
 mod grpc;
 mod keys;
+pub mod sealed;
 mod sessions;
 pub mod tokens;
 
@@ -71,8 +72,14 @@ impl Settings {
 pub fn run(settings: Settings) -> anyhow::Result<()> {
     platform::process::run(AUTH_SVC, &settings.service.process, async |stopping| {
         let passes = settings.passes()?;
-        let mut service =
-            Service::start(AUTH_SVC, &settings.service, &MIGRATIONS, stopping).await?;
+        let mut service = Service::start_sealing(
+            AUTH_SVC,
+            &settings.service,
+            &MIGRATIONS,
+            sealed::TABLES,
+            stopping,
+        )
+        .await?;
         service.passes = passes.clone();
         let keys = keys::Keys::new(service.pool.clone(), settings.demo, service.approvals.clone());
         keys.adopt_settings(settings.admin_key.as_ref()).await?;

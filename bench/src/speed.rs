@@ -7,6 +7,7 @@ mod files;
 mod input;
 mod memory;
 pub mod report;
+mod sealing;
 mod statements;
 mod transfers;
 mod write_ahead_log;
@@ -58,6 +59,7 @@ impl<'a> Round<'a> {
             self.note(&format!("{name} p99 s"), measured.p99);
         }
         self.note("batch/s", ledger.pay_for(Shape::Batches, load).await?.per_second);
+        self.note_sealing_lag().await?;
         self.files(&ledger, Some(&mut baseline)).await?;
 
         let (files, done) = (Files::new(&self.stack, self.input), CancellationToken::new());

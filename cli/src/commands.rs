@@ -13,6 +13,7 @@ mod paying_accounts;
 pub mod payouts;
 mod plans;
 mod sales;
+mod verify;
 
 use money::Number;
 use serde::Serialize;
@@ -63,6 +64,8 @@ pub enum Command {
     Ledger(ledger::Command),
     #[command(flatten)]
     Admin(admin::Command),
+    #[command(flatten)]
+    Verify(verify::Command),
 }
 
 impl Command {
@@ -80,6 +83,7 @@ impl Command {
             Self::Approvals { action } => action.unwrap_or_default().run(session).await,
             Self::Ledger(command) => command.run(session).await,
             Self::Admin(command) => command.run(session).await,
+            Self::Verify(command) => command.run(session).await,
         }
     }
 }

@@ -19,7 +19,7 @@ use local::{
     up::{self, UpArgs},
 };
 use platform::input::today;
-use proto::disbursement::Run;
+use proto::{common::AuditDigest, disbursement::Run};
 use reqwest::StatusCode;
 use serde_json::json;
 
@@ -41,6 +41,7 @@ const TRY_THIS: &str = r#"Try these in another terminal:
   PROGRAM adjustments
   PROGRAM bank reconcile
   PROGRAM forecast --from today
+  PROGRAM verify --digest DIGEST
   curl URL/pay_user -H 'Authorization: h56Zf2gRZBGTxi5iortR' -H 'X-User-Id: 1' \
     -H 'Content-Type: application/json' \
     -d '{"request_id": "try-1", "sender_id": "1", "recipient_id": "2", "amount": 5, "currency": "SGD"}'"#;
@@ -78,7 +79,7 @@ pub async fn run(folder: PathBuf, args: UpArgs, ca_cert: Option<&Path>) -> anyho
     let Some(required) = args.approvals.clone().filter(|words| !words.trim().is_empty()) else {
         let fill_and_announce = async |stack: LocalStack| {
             fill(stack.clone()).await?;
-            Ok(announce(&mut out, &stack)?)
+            announce(&mut out, &stack, ca_cert).await
         };
         return up::run(folder, args, fill_and_announce).await;
     };
@@ -98,7 +99,7 @@ pub async fn run(folder: PathBuf, args: UpArgs, ca_cert: Option<&Path>) -> anyho
         ))?;
         out.line(format!("  demo-requester  {}", requester.expose()))?;
         out.line(format!("  demo-approver   {}", approver.expose()))?;
-        Ok(announce(&mut out, &stack)?)
+        announce(&mut out, &stack, ca_cert).await
     };
     up::run(folder, args, ask).await
 }
@@ -204,7 +205,13 @@ async fn split_and_set_aside(session: &mut Session) -> anyhow::Result<()> {
     Ok(session.out.line("Account studio has split a payment, and made a pending transfer")?)
 }
 
-fn announce(out: &mut Output, stack: &LocalStack) -> std::io::Result<()> {
+async fn announce(
+    out: &mut Output,
+    stack: &LocalStack,
+    ca_cert: Option<&Path>,
+) -> anyhow::Result<()> {
+    let api = Api::new(stack.url.parse()?, stack.admin_key.clone(), ca_cert)?;
+    let AuditDigest { digest, .. } = api.call(get(&["audit", "digest"])).await?;
     let (url, key) = (&stack.url, stack.admin_key.expose());
     // After `make demo`, it is not on the PATH.
     let program = std::env::args_os().next().unwrap_or_default().display().to_string();
@@ -212,7 +219,7 @@ fn announce(out: &mut Output, stack: &LocalStack) -> std::io::Result<()> {
         "\nThe demo is up. Stop it with Ctrl-C.\n\n  Console    {url}\n  API docs   {url}/docs\n  \
          Admin key  {key}\n  Data       {}\n\n{}",
         stack.data_dir.display(),
-        TRY_THIS.replace("URL", url).replace("PROGRAM", &program),
+        TRY_THIS.replace("URL", url).replace("DIGEST", &digest).replace("PROGRAM", &program),
     );
-    text.lines().try_for_each(|line| out.line(line))
+    Ok(text.lines().try_for_each(|line| out.line(line))?)
 }

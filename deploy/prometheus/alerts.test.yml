@@ -107,6 +107,20 @@ tests:
           - exp_labels: {severity: ticket, service: import-svc}
             exp_annotations: {summary: Events from import-svc are not being acknowledged}
 
+  - name: sealing lags once no replica of a service keeps up
+    interval: 1m
+    input_series:
+      - {series: 'remit_seal_lag_seconds{service="payment-svc"}', values: 1x4 61+60x10}
+      - {series: 'remit_seal_lag_seconds{service="auth-svc", instance="a"}', values: 61+60x15}
+      - {series: 'remit_seal_lag_seconds{service="auth-svc", instance="b"}', values: 1x15}
+    alert_rule_test:
+      - {alertname: RemitSealingLags, eval_time: 8m}
+      - alertname: RemitSealingLags
+        eval_time: 11m
+        exp_alerts:
+          - exp_labels: {severity: ticket, service: payment-svc}
+            exp_annotations: {summary: What payment-svc writes is not being sealed}
+
   - name: the first bad file counts, and so does a later one
     interval: 1m
     input_series:

@@ -65,6 +65,12 @@ groups:
         labels: {severity: ticket}
         annotations: {summary: "Events from {{ $labels.service }} are not being acknowledged"}
 
+      - alert: RemitSealingLags
+        expr: min by (service) (remit_seal_lag_seconds) > 60
+        for: 5m
+        labels: {severity: ticket}
+        annotations: {summary: "What {{ $labels.service }} writes is not being sealed"}
+
   # A counter first shows with its first count, which `increase` misses: hence each `unless`.
   - name: remit-imports
     rules:

@@ -1,7 +1,7 @@
 //! Merchants, their sales, the runs that pay them, and the bank files that follow.
 //!
-//! Each module uses only those that come before it here: `access`, `asked`, `database`, `rejection`,
-//! `locks`, `ids`, `spellings`, `journal`, `merchants`, `plans`, `sales`, `payouts`, `bank`,
+//! Each module uses only those that come before it here: `sealed`, `access`, `asked`, `database`,
+//! `rejection`, `locks`, `ids`, `spellings`, `journal`, `merchants`, `plans`, `sales`, `payouts`, `bank`,
 //! `approved`, `books`, `verify`.
 
 mod access;
@@ -18,6 +18,7 @@ pub mod payouts;
 mod plans;
 mod rejection;
 pub mod sales;
+pub mod sealed;
 mod spellings;
 pub mod verify;
 
@@ -25,7 +26,7 @@ use clap::builder::BoolishValueParser;
 use jiff::civil::Time;
 use platform::{
     events::{Events, WebhookSettings},
-    identity::{DISBURSEMENT_SVC, PAYMENT_SVC},
+    identity::{AUTH_SVC, DISBURSEMENT_SVC, IMPORT_SVC, PAYMENT_SVC},
     service::{Service, ServiceSettings},
 };
 use proto::disbursement::{
@@ -50,7 +51,7 @@ use crate::{
         schedule::{self, DailyRun},
     },
     sales::{grpc::OrdersService, intake::IntakeService},
-    verify::BooksService,
+    verify::{BooksService, daily_digest::DailyDigest},
 };
 
 pub static MIGRATIONS: sqlx::migrate::Migrator = sqlx::migrate!();
@@ -61,6 +62,12 @@ pub struct Settings {
     /// Where payment-svc listens: host:port, or several separated by commas
     #[arg(long, env = "REMIT_PAYMENT_ADDRESS")]
     pub payment_address: String,
+    /// Where auth-svc listens. Without it, the daily digest leaves that service out
+    #[arg(long, env = "REMIT_AUTH_ADDRESS")]
+    pub auth_address: Option<String>,
+    /// Where import-svc listens, for the same purpose
+    #[arg(long, env = "REMIT_IMPORT_ADDRESS")]
+    pub import_address: Option<String>,
     /// When the daily payout run starts, in UTC. It is overdue an hour later
     #[arg(long, env = "REMIT_RUN_AT", default_value = "07:00")]
     pub run_at: Time,
@@ -79,12 +86,28 @@ pub struct Settings {
 
 pub fn run(settings: Settings) -> anyhow::Result<()> {
     platform::process::run(DISBURSEMENT_SVC, &settings.service.process, async |stopping| {
-        let service =
-            Service::start(DISBURSEMENT_SVC, &settings.service, &MIGRATIONS, stopping).await?;
+        let service = Service::start_sealing(
+            DISBURSEMENT_SVC,
+            &settings.service,
+            &MIGRATIONS,
+            sealed::TABLES,
+            stopping,
+        )
+        .await?;
         let pool = service.pool.clone();
         database::plan_every_statement_anew(&pool);
         let events = Events::start(&service, &settings.webhook)?;
         let ledger = service.upstream(PAYMENT_SVC, &settings.payment_address);
+        let optional = |name, address: &Option<String>| {
+            address.as_deref().filter(|it| !it.is_empty()).map(|it| service.upstream(name, it))
+        };
+        let daily_digest = DailyDigest {
+            pool: pool.clone(),
+            own: service.chain.clone(),
+            auth: optional(AUTH_SVC, &settings.auth_address),
+            payment: ledger.clone(),
+            import: optional(IMPORT_SVC, &settings.import_address),
+        };
         let journal = Journal::new(pool.clone(), ledger);
         let runner = Runner::new(pool.clone(), events, journal.clone());
         let approvals = || service.approvals.clone();
@@ -94,6 +117,7 @@ pub fn run(settings: Settings) -> anyhow::Result<()> {
 
         service.spawn(journal::deliver_forever(journal.clone()));
         service.spawn(schedule::tick_forever(runner.clone(), daily_run));
+        service.spawn(daily_digest.send_forever());
         for _ in 0..settings.run_workers {
             service.spawn(worker::work_forever(runner.clone()));
         }

@@ -3,6 +3,7 @@
 //! This database is read in one snapshot, so work that goes on meanwhile raises no false alarm.
 //! Postgres does the counting, and memory here does not grow with the data.
 
+pub mod daily_digest;
 mod faults;
 mod orders;
 mod pricing;

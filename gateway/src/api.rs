@@ -26,6 +26,7 @@ mod original;
 mod payouts;
 mod pending_transfers;
 mod sales;
+mod verify;
 
 use std::sync::LazyLock;
 

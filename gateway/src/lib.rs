@@ -10,6 +10,7 @@ pub mod grpc;
 mod places;
 pub mod problem;
 mod relay;
+mod seals;
 mod server;
 pub mod session;
 mod settings;

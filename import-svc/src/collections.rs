@@ -67,7 +67,7 @@ impl Writer {
         &mut self,
         work: &mut PgConnection,
         batch: Arc<Collections>,
-    ) -> Result<Decision> {
+    ) -> Result<Arc<Decision>> {
         let mut known = Known {
             merchants: store::merchants(work, &batch).await?,
             payers: store::payers(work, &batch).await?,
@@ -82,14 +82,18 @@ impl Writer {
                 let decision = rules::decide(&rows, &known);
                 let writes = store::Writes::new(&rows, &decision, import);
                 let totals = Totals::of(&rows, &decision.accepted);
-                (known, decision, writes, totals)
+                (known, Arc::new(decision), writes, totals)
             });
             let (decision, writes, totals);
             (known, decision, writes, totals) = prepared.await?;
+            // These are worked out while Postgres takes the rows.
+            let (rows, decided) = (batch.clone(), decision.clone());
+            let hashes = spawn_blocking(move || store::Hashes::new(&rows, &decided, import));
             let mut attempt = work.begin().await?;
             match writes.apply(&mut attempt).await {
                 Ok(()) => {
                     attempt.commit().await?;
+                    hashes.await??.record(work).await?;
                     self.totals.add(work, totals).await?;
                     return Ok(decision);
                 }

@@ -15,6 +15,7 @@ mod problems;
 pub mod profiles;
 pub mod row;
 pub mod scratch;
+pub mod sealed;
 pub mod walk;
 mod words;
 
@@ -61,7 +62,14 @@ pub struct Settings {
 
 pub fn run(settings: Settings) -> anyhow::Result<()> {
     platform::process::run(IMPORT_SVC, &settings.service.process, async |stopping| {
-        let service = Service::start(IMPORT_SVC, &settings.service, &MIGRATIONS, stopping).await?;
+        let service = Service::start_sealing(
+            IMPORT_SVC,
+            &settings.service,
+            &MIGRATIONS,
+            sealed::TABLES,
+            stopping,
+        )
+        .await?;
         let jobs = Arc::new(Jobs {
             pool: service.pool.clone(),
             disbursement: service.upstream(DISBURSEMENT_SVC, &settings.disbursement_address),

@@ -11,6 +11,7 @@ mod posting;
 mod quote;
 pub mod rates;
 pub mod rejection;
+pub mod sealed;
 mod transfer;
 mod verify;
 
@@ -73,7 +74,14 @@ pub struct Settings {
 
 pub fn run(settings: Settings) -> anyhow::Result<()> {
     platform::process::run(PAYMENT_SVC, &settings.service.process, async |stopping| {
-        let service = Service::start(PAYMENT_SVC, &settings.service, &MIGRATIONS, stopping).await?;
+        let service = Service::start_sealing(
+            PAYMENT_SVC,
+            &settings.service,
+            &MIGRATIONS,
+            sealed::TABLES,
+            stopping,
+        )
+        .await?;
         let pool = || service.pool.clone();
         let terms = Terms {
             spread: settings.spread,

@@ -11,9 +11,10 @@ pub use format::FORMAT;
 pub(crate) use format::until_too_new;
 use jiff::{SignedDuration, Timestamp, civil::Date};
 pub use migrate::migrate;
+pub(crate) use migrate::migrate_and_seal;
 use money::Currency;
 pub use pool::pool;
-pub(crate) use pool::require_writable;
+pub(crate) use pool::{pool_with_key, require_writable};
 use sqlx::{
     Decode, Encode, Postgres, Type,
     encode::IsNull,

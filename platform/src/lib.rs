@@ -2,6 +2,7 @@
 //!
 //! Large futures are boxed here. An `async fn` would be compiled again in each crate that awaits it.
 
+pub mod digest;
 pub mod error;
 pub mod grpc;
 pub mod identity;
@@ -27,6 +28,8 @@ pub mod db;
 pub mod events;
 #[cfg(feature = "service")]
 pub mod health;
+#[cfg(feature = "service")]
+pub mod seals;
 #[cfg(feature = "service")]
 pub mod service;
 

@@ -10,7 +10,7 @@ use futures::future::BoxFuture;
 use middleware::Middleware;
 use proto::common::{
     approvals_server::ApprovalsServer, audit_log_server::AuditLogServer,
-    event_log_server::EventLogServer,
+    event_log_server::EventLogServer, seals_server::SealsServer,
 };
 use sqlx::{PgPool, migrate::Migrator};
 use tokio_util::sync::CancellationToken;
@@ -27,6 +27,7 @@ use crate::{
     health,
     identity::{Caller, Passes, PublicPassKey},
     process::{DRAIN_TIMEOUT, ProcessSettings},
+    seals::{self, Chain, Key, Sealing, Table},
     secret::Secret,
 };
 
@@ -70,17 +71,29 @@ pub struct Service {
     pub approvals: Approvals,
     /// Cancelled when draining starts. Work that should not outlast its replica's notice watches it.
     pub stopping: CancellationToken,
+    pub chain: Chain,
     name: &'static str,
     settings: ServiceSettings,
     applier: Option<Arc<dyn Applier>>,
 }
 
 impl Service {
-    /// Brings the database up to date.
+    /// Brings the database up to date, for a service with no tables of its own to seal.
     pub fn start<'a>(
         name: &'static str,
         settings: &'a ServiceSettings,
         migrations: &'a Migrator,
+        stopping: CancellationToken,
+    ) -> BoxFuture<'a, anyhow::Result<Self>> {
+        Self::start_sealing(name, settings, migrations, &[], stopping)
+    }
+
+    /// Brings the database up to date, and from then on records each write to `own_tables`.
+    pub fn start_sealing<'a>(
+        name: &'static str,
+        settings: &'a ServiceSettings,
+        migrations: &'a Migrator,
+        own_tables: &'static [Table],
         stopping: CancellationToken,
     ) -> BoxFuture<'a, anyhow::Result<Self>> {
         Box::pin(async move {
@@ -89,13 +102,17 @@ impl Service {
                 None => Passes::new(&settings.service_secret)?,
             };
             let url = settings.database_url.expose();
-            let migrated = stopping.run_until_cancelled(db::migrate(url, migrations)).await;
+            let sealing = Sealing { key: Key::new(&settings.service_secret), own_tables };
+            let migration = db::migrate_and_seal(url, migrations, Some(&sealing));
+            let migrated = stopping.run_until_cancelled(migration).await;
             migrated.context("stopped while waiting for the database")??;
-            let pool = db::pool(url, settings.database_connections)?;
+            let pool =
+                db::pool_with_key(url, settings.database_connections, Some(sealing.key.clone()))?;
+            let chain = Chain::new(name, pool.clone(), sealing);
             let required = settings.approvals.unwrap_or_default();
             let approvals = Approvals::new(name, pool.clone(), required);
             let settings = settings.clone();
-            Ok(Self { pool, passes, approvals, stopping, name, settings, applier: None })
+            Ok(Self { pool, passes, approvals, stopping, chain, name, settings, applier: None })
         })
     }
 
@@ -133,12 +150,14 @@ impl Service {
     async fn serve_until_stopped(self, routes: Routes) -> anyhow::Result<()> {
         let (reporter, health_service) = tonic_health::server::health_reporter();
         self.spawn(watch_database(self.pool.clone(), reporter, self.stopping.clone()));
+        self.spawn(seals::seal_forever(self.pool.clone()));
         self.spawn(events::tidy_forever(self.pool.clone()));
         let event_log = events::Log { pool: self.pool.clone(), stopping: self.stopping.clone() };
         let inbox = Inbox { approvals: self.approvals, applier: self.applier };
         let audit_log = audit::Log { service: self.name, pool: self.pool };
         let routes = reflection::add_to(routes, self.name)?
             .add_service(health_service)
+            .add_service(SealsServer::new(self.chain))
             .add_service(EventLogServer::new(event_log))
             .add_service(ApprovalsServer::new(inbox))
             .add_service(AuditLogServer::new(audit_log));

@@ -43,6 +43,7 @@ pub const TYPES: &[EventType] = &[
     event::<disbursement::ExternalPayment>("external_payment.created", "Payouts were paid outside a bank file"),
     event::<disbursement::ExternalPayment>("external_payment.reversed", "Such a payment was undone"),
     event::<common::Approval>("approval.requested", "A request waits for a second person"),
+    event::<common::AuditDigest>("audit.digest", "The day's digest, to keep for a later verify"),
     event::<disbursement::WebhookTest>("webhook_endpoint.test", "A test, which goes to one endpoint and is not listed"),
     event::<disbursement::WebhookEndpointDisabled>("webhook_endpoint.disabled", "Remit gave up on an endpoint"),
 ];

@@ -18,6 +18,7 @@ const ROWS: &[(&str, &str, Option<&str>, Target)] = &[
     ("/pay_user, spread: p99 against median", "spread p99 s", Some("spread p50 s"), AtMost(4.0)),
     ("/pay_user, to one account", "hot/s", Some("sql hot/s"), AtLeast(12.0)),
     ("/v1/transfers/batch", "batch/s", Some("sql spread/s"), AtLeast(8.0)),
+    ("Longest wait for a seal, at full load", "seal lag s", None, AtMost(3.0)),
     ("Import orders", "orders s", Some("sql orders s"), AtMost(2.5)),
     ("Import a Shopify export", "export s", Some("sql export s"), AtMost(3.0)),
     ("Import a Shopify export: largest program", "export peak MiB", None, AtMost(256.0)),

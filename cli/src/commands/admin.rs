@@ -1,14 +1,13 @@
 use proto::{
     auth::{self, ApiKey, CreateKeyRequest, Jwk},
-    common::{AuditEntry, Check},
-    disbursement::Verification,
+    common::AuditEntry,
 };
 use reqwest::{Method, StatusCode};
 use serde_json::json;
 
 use crate::{
     api::{Problem, Request, get, post},
-    output::{View, counted, note, progress},
+    output::{View, note},
     session::{CommandResult, Outcome, Paging, Session},
 };
 
@@ -19,7 +18,6 @@ const SESSIONS: View =
 const SIGNING_KEYS: View = View::of::<Jwk>("kid alg crv x", "No signing keys.");
 const AUDIT_LOG: View =
     View::of::<AuditEntry>("at actor action subject detail", "Nothing has been changed.");
-const CHECKS: View = View::of::<Check>("name ok detail", "Nothing was checked.");
 
 #[derive(Debug, clap::Subcommand)]
 pub enum Command {
@@ -37,8 +35,6 @@ pub enum Command {
     Whoami,
     /// Lists who changed keys, rates, plans and bank details
     Audit(Paging),
-    /// Recomputes the ledger and the payouts from their stored rows, and compares them
-    Verify,
     /// Sends the ledger the postings that it lacks, as after a restore of its database
     Repost,
 }
@@ -89,7 +85,6 @@ impl Command {
             }
             Self::Whoami => session.show(get(&["me"])).await,
             Self::Audit(paging) => session.list(get(&["audit", "log"]), &AUDIT_LOG, paging).await,
-            Self::Verify => verify(session).await,
             Self::Repost => session.show(post(&["audit", "repost"])).await,
         }
     }
@@ -139,22 +134,4 @@ impl SessionAction {
             }
         }
     }
-}
-
-async fn verify(session: &mut Session) -> CommandResult {
-    let spinner = progress("Verifying", None);
-    let books: Verification = session.api.call(get(&["audit", "verify"])).await?;
-    drop(spinner);
-    session.out.rows_of(&json!(books), "checks", &CHECKS)?;
-    if !books.ok {
-        let failed = books.checks.iter().filter(|check| !check.ok);
-        let failed: Vec<_> = failed.map(|check| check.name.as_str()).collect();
-        note(format!("error: the books do not agree: {}", failed.join(", ")));
-        return Ok(Outcome::Failure);
-    }
-    session.out.hint(match books.pending_postings {
-        0 => "The books agree.".to_owned(),
-        n => format!("The books agree, with {} on the way to the ledger.", counted(n, "posting")),
-    });
-    Ok(Outcome::Success)
 }

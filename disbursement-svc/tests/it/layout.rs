@@ -3,7 +3,8 @@
 use std::path::{Path, PathBuf};
 
 /// Each may use only those before it.
-const MODULES: [&str; 16] = [
+const MODULES: [&str; 17] = [
+    "sealed",
     "access",
     "asked",
     "database",

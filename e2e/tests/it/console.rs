@@ -7,6 +7,7 @@ mod browser;
 mod contracts;
 mod exports;
 mod pending;
+mod verify;
 mod viewer;
 mod work;
 

@@ -7,6 +7,7 @@ mod commands;
 mod console;
 mod files;
 mod payouts;
+mod seals;
 mod up;
 mod upgrade;
 

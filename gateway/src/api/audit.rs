@@ -1,11 +1,13 @@
 //! The audit log, and the checks of the books.
 
+use http::StatusCode;
 use proto::{
-    common::AuditEntryList,
+    common::{AcceptedRepair, AuditDigest, AuditEntryList},
+    disbursement::Verification,
     rpc::{bank_payments, books},
 };
 
-use super::{audit_log, prelude::*};
+use super::{audit_log, prelude::*, reply::Success, verify};
 
 pub(super) fn operations() -> Vec<Operation> {
     vec![
@@ -19,11 +21,31 @@ pub(super) fn operations() -> Vec<Operation> {
             )
             .slow(),
         get("verify", "/v1/audit/verify", STAFF)
-            .calls(books::VERIFY, Reply::Record)
+            .handled_by(verify::verify)
+            .answers(Success::json::<Verification>(StatusCode::OK, "Done."))
             .summary("Check the books")
             .describe(
-                "Recomputes the ledger and the disbursements. A failed check is 200, not `ok`.",
+                "Recomputes the ledger and the disbursements, and checks the records of all four \
+                 databases against their seals. A failed check is 200, not `ok`.",
             )
+            .slow(),
+        get("get_digest", "/v1/audit/digest", STAFF)
+            .handled_by(verify::digest)
+            .answers(Success::json::<AuditDigest>(StatusCode::OK, "Done."))
+            .summary("Get a digest of everything so far")
+            .describe(
+                "Keep it elsewhere. Verify can later tell whether what it covers has changed.",
+            ),
+        post("accept_repair", "/v1/audit/repairs", ADMIN)
+            .handled_by(verify::accept_repair)
+            .answers(Success::json::<AcceptedRepair>(StatusCode::OK, "Done."))
+            .summary("Accept a record that was repaired by hand")
+            .describe("Verify then takes it as it is now. Every earlier digest fails from then on.")
+            .example(
+                r#"{"database": "disbursement", "table": "merchants", "record": "corner_books",
+                    "reason": "Corrected its start date, as its contract says"}"#,
+            )
+            .refuses(&[UNKNOWN, CONFLICT])
             .slow(),
         post("repost", "/v1/audit/repost", ADMIN)
             .calls(books::REPOST, Reply::Record)

@@ -27,6 +27,7 @@ pub enum Notice {
     Waits,
     Approved,
     Rejected,
+    RepairAccepted,
 }
 
 impl Notice {
@@ -46,6 +47,7 @@ impl Notice {
     pub fn text(self) -> &'static str {
         match self {
             Self::TransferCaptured => "The recipient is paid, and any rest is freed.",
+            Self::RepairAccepted => "The repair is accepted. Verify again, and keep a new digest.",
             Self::TransferReleased => "The money is freed for its sender.",
             Self::Waits => "Nothing has changed yet. Your request waits for a second person.",
             Self::Approved => "It is approved, and has taken effect.",

@@ -1,9 +1,12 @@
 //! The tables of collections. A batch takes the same few statements whatever its size.
 
+mod records;
 mod totals;
 
 use std::sync::Arc;
 pub use totals::{DaySum, Window, add_to_totals, day_sums};
+
+pub use records::Hashes;
 
 use foldhash::HashSet;
 use jiff::Timestamp;

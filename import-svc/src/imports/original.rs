@@ -5,6 +5,7 @@ use futures::{Stream, TryStreamExt, stream};
 use platform::{
     Error, Result,
     copy::{self, Tuples},
+    seals::Records,
 };
 use sqlx::{PgConnection, PgPool};
 use tokio::{io::AsyncWriteExt, sync::mpsc, task::spawn_blocking};
@@ -20,19 +21,22 @@ const CHUNKS_AHEAD: usize = 4;
 pub async fn store(transaction: &mut PgConnection, id: Uuid, mut file: Scratch) -> Result<()> {
     let (sender, tuples) = mpsc::channel(CHUNKS_AHEAD);
     let packer = spawn_blocking(move || {
+        let mut records = Records::default();
         for position in 0..file.size().div_ceil(CHUNK_BYTES as u64) as i32 {
             let data = lz4_flex::block::compress_prepend_size(&file.next_chunk(CHUNK_BYTES)?);
             let mut tuple = Tuples::default();
             tuple.push([&id.as_bytes()[..], &position.to_be_bytes(), &data]);
+            records.field(id).field(position).field(data.as_slice());
+            records.end_row(&format!("{id}/{position}"));
             if sender.blocking_send(Ok(tuple.0)).is_err() {
                 break;
             }
         }
-        Ok(())
+        Ok::<_, Error>(records)
     });
     let statement = "copy file_chunks (import_id, position, data) from stdin binary";
     copy::send(transaction, statement, ReceiverStream::new(tuples)).await?;
-    packer.await?
+    packer.await??.record(transaction, "file_chunks").await
 }
 
 /// A query for each chunk, so that a slow reader holds no connection.

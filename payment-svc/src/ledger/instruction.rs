@@ -233,6 +233,11 @@ impl Instruction {
         }
     }
 
+    /// Empty unless it is a posting whose sender has said what it is for.
+    pub fn posting_kind(&self) -> &str {
+        self.posting.as_ref().map_or("", |posting| &posting.kind)
+    }
+
     /// The day that it counts for in the books.
     pub(super) fn effective_date(&self, booked_at: Timestamp) -> Date {
         let stated = self.posting.as_ref().and_then(|posting| posting.effective_date);

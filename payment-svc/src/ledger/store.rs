@@ -1,6 +1,7 @@
 //! The SQL of the write path. A group takes the same few statements whatever its size.
 
 mod load;
+mod records;
 mod write;
 
 use jiff::Timestamp;

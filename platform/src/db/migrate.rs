@@ -10,7 +10,10 @@ use sqlx::{
 };
 
 use super::{format, pool::start_session};
-use crate::{Error, Result};
+use crate::{
+    Error, Result,
+    seals::{self, Sealing},
+};
 
 const CONNECT_ATTEMPTS: u32 = 120;
 const RETRY_AFTER: Duration = Duration::from_millis(500);
@@ -24,11 +27,21 @@ const LOCK_ERRORS: [&str; 2] = ["55P03", "40P01"];
 /// Each is one transaction, and sqlx holds an advisory lock meanwhile, so replicas may start
 /// together and may be killed at any point.
 pub fn migrate<'a>(url: &'a str, own: &'a Migrator) -> BoxFuture<'a, Result<()>> {
+    migrate_and_seal(url, own, None)
+}
+
+/// As `migrate`. What the migrations change in sealed tables is recorded, and the tables and
+/// columns that they add are then sealed too.
+pub(crate) fn migrate_and_seal<'a>(
+    url: &'a str,
+    own: &'a Migrator,
+    sealing: Option<&'a Sealing>,
+) -> BoxFuture<'a, Result<()>> {
     Box::pin(async move {
         let options = url.parse::<PgConnectOptions>()?.application_name("remit-migration");
         loop {
             let mut connection = connect(&options).await?;
-            let outcome = apply(&mut connection, own).await;
+            let outcome = apply(&mut connection, own, sealing).await;
             // After a failure, only the end of the session frees sqlx's lock.
             let closed = connection.close().await;
             match outcome {
@@ -54,8 +67,12 @@ async fn connect(options: &PgConnectOptions) -> sqlx::Result<PgConnection> {
     PgConnection::connect_with(options).await
 }
 
-async fn apply(connection: &mut PgConnection, own: &Migrator) -> Result<()> {
-    start_session(connection).await?;
+async fn apply(
+    connection: &mut PgConnection,
+    own: &Migrator,
+    sealing: Option<&Sealing>,
+) -> Result<()> {
+    start_session(connection, sealing.map(|sealing| &sealing.key)).await?;
     connection.execute(LOCK_TIMEOUT).await?;
     let is_ahead = format::is_ahead(connection).await?;
 
@@ -75,7 +92,11 @@ async fn apply(connection: &mut PgConnection, own: &Migrator) -> Result<()> {
             Err(error) => return Err(Error::internal(error)),
         }
     }
-    Ok(())
+    match sealing {
+        // The next release knows better how its tables change.
+        Some(sealing) if !is_ahead => seals::install(connection, sealing).await,
+        _ => Ok(()),
+    }
 }
 
 fn is_lock_error(error: &sqlx::Error) -> bool {

@@ -13,7 +13,7 @@ use sqlx::{
 };
 
 use super::FORMAT;
-use crate::Result;
+use crate::{Result, seals::Key};
 
 /// How long a request waits for a connection before it is told to try again.
 const ACQUIRE_TIMEOUT: Duration = Duration::from_secs(5);
@@ -35,6 +35,11 @@ const NOTICE_CLOSING: &str = "do $$ begin set client_connection_check_interval =
     exception when invalid_parameter_value then null; end $$";
 
 pub fn pool(url: &str, connections: u32) -> Result<PgPool> {
+    pool_with_key(url, connections, None)
+}
+
+/// Only what is written with the key counts as the service's own work.
+pub(crate) fn pool_with_key(url: &str, connections: u32, key: Option<Key>) -> Result<PgPool> {
     // The name lets `health` count this pool's sessions.
     let name = format!("remit {}", uuid::Uuid::new_v4());
     let options = url.parse::<PgConnectOptions>()?.application_name(&name);
@@ -43,9 +48,10 @@ pub fn pool(url: &str, connections: u32) -> Result<PgPool> {
         .max_connections(connections)
         .acquire_timeout(ACQUIRE_TIMEOUT)
         .test_before_acquire(false)
-        .after_connect(|connection, _| {
+        .after_connect(move |connection, _| {
+            let key = key.clone();
             Box::pin(async move {
-                start_session(connection).await?;
+                start_session(connection, key.as_ref()).await?;
                 require_writable(connection).await
             })
         })
@@ -71,10 +77,16 @@ pub fn pool(url: &str, connections: u32) -> Result<PgPool> {
         .connect_lazy_with(options))
 }
 
-pub(super) async fn start_session(connection: &mut PgConnection) -> sqlx::Result<()> {
+pub(super) async fn start_session(
+    connection: &mut PgConnection,
+    key: Option<&Key>,
+) -> sqlx::Result<()> {
     // A session without `remit.format` is taken for one of format 1, and may not write.
     let settings = format!("{SESSION}; {NOTICE_CLOSING}; set remit.format = {FORMAT}");
     connection.execute(AssertSqlSafe(settings)).await?;
+    if let Some(key) = key {
+        key.give_to(connection).await?;
+    }
     Ok(())
 }
 

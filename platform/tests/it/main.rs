@@ -6,6 +6,7 @@ mod health;
 mod identity;
 mod input;
 mod migrations;
+mod seals;
 mod shares;
 mod upstream;
 mod webhooks;

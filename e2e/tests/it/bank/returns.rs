@@ -30,11 +30,13 @@ async fn a_return_credits_once_and_is_sent_again_under_a_new_id() {
     let older = office.create("second", json!({"from": "2024-12-01", "to": "2024-12-31"})).await;
     assert!(older.text().contains("lift the merchant's hold"));
 
-    let by_hand = sqlx::query("update merchants set return_hold = null");
-    by_hand.execute(&office.database("disbursement-svc")).await.unwrap();
+    let database = office.database("disbursement-svc");
+    let hold = sqlx::query_scalar("select return_hold from merchants where reference = 'ada'");
+    let hold: String = hold.fetch_one(&database).await.unwrap();
+    sqlx::query("update merchants set return_hold = null").execute(&database).await.unwrap();
     assert!(office.complaints().await.contains("is not on hold"));
-    let by_hand = sqlx::query("update merchants set return_hold = '' where reference = 'ada'");
-    by_hand.execute(&office.database("disbursement-svc")).await.unwrap();
+    let put_back = sqlx::query("update merchants set return_hold = $1 where reference = 'ada'");
+    put_back.bind(hold).execute(&database).await.unwrap();
 
     office.change_shop("ada", json!({"on_hold": false})).await;
     assert_eq!(office.send_back(&first).await.expect(200)["status"], "pending");

@@ -41,6 +41,8 @@ async fn money_moves_once_and_the_history_shows_it() {
     shell.ok("remit audit").await.prints("api_key.created");
 
     shell.ok("remit verify").await.says("The books agree");
+    let digest = shell.field("remit digest", "digest").await;
+    shell.ok(&format!("remit verify --digest {digest}")).await.prints("digest_still_holds");
     let tamper = "update accounts set balance = balance + 1 where id = 'tokyo'";
     sqlx::query(tamper).execute(&stack.database("payment-svc")).await.unwrap();
     shell.run("remit verify").await.exits(1).prints("tokyo").says("do not agree");

@@ -3,8 +3,9 @@
 use platform::{Result, copy::column, db::Sql};
 use sqlx::PgConnection;
 
+use super::records;
 use crate::{
-    ledger::{Instruction, Kind, balance::Balance, rules::Books},
+    ledger::{Kind, balance::Balance, rules::Books},
     pending::Status,
 };
 
@@ -29,9 +30,11 @@ pub async fn write_group(connection: &mut PgConnection, books: &Books<'_>) -> Re
     balances.sort_by_key(|balance| balance.number);
     let (entries, transactions) = (&books.entries, &books.transactions);
     let movements = column(transactions, |(instruction, _)| &instruction.movement);
+    let records = records::of_transactions(books);
     let outcome = sqlx::query(
         "select write_group($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16,
-             $17, $18, $19, $20, $21, $22, $23, $24, $25, $26, $27, $28, $29, $30, $31, $32)",
+             $17, $18, $19, $20, $21, $22, $23, $24, $25, $26, $27, $28, $29, $30, $31, $32),
+         record_change('transactions', 1, 'added', $33, $34)",
     )
     .bind(column(&balances, |balance| balance.number))
     .bind(column(&balances, |balance| balance.stored.balance))
@@ -51,7 +54,7 @@ pub async fn write_group(connection: &mut PgConnection, books: &Books<'_>) -> Re
     .bind(column(transactions, |(_, at)| Sql(*at)))
     .bind(column(transactions, |(instruction, at)| Sql(instruction.effective_date(*at))))
     .bind(column(&movements, |movement| movement.kind.as_str()))
-    .bind(column(transactions, |(instruction, _)| posting_kind(instruction)))
+    .bind(column(transactions, |(instruction, _)| instruction.posting_kind()))
     .bind(column(&movements, |movement| movement.request_id.as_str()))
     .bind(column(&movements, |movement| movement.sender.as_str()))
     .bind(column(&movements, |movement| movement.recipient.as_str()))
@@ -65,6 +68,8 @@ pub async fn write_group(connection: &mut PgConnection, books: &Books<'_>) -> Re
     .bind(column(&movements, |movement| movement.exchange.map(|to| to.amount)))
     .bind(column(&movements, |movement| movement.exchange.map(|to| to.currency.code())))
     .bind(column(&movements, |movement| movement.exchange.map(|to| to.spread)))
+    .bind(&records.hashes)
+    .bind(&records.names)
     // Not `fetch_one`: the row arrives before the commit is done, and this reads on to the end.
     .execute(connection)
     .await;
@@ -78,10 +83,6 @@ pub async fn write_group(connection: &mut PgConnection, books: &Books<'_>) -> Re
 fn is_out_of_date(error: &sqlx::Error) -> bool {
     let code = error.as_database_error().and_then(|error| error.code());
     code.is_some_and(|code| OUT_OF_DATE.contains(&code.as_ref()))
-}
-
-fn posting_kind(instruction: &Instruction) -> &str {
-    instruction.posting.as_ref().map_or("", |posting| &posting.kind)
 }
 
 /// Writes what `write_group` leaves, in the same transaction. A part with no rows costs nothing.

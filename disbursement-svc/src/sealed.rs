@@ -1,0 +1,61 @@
+//! Each table of this service, and how it is sealed against edits by hand.
+
+use platform::seals::Table;
+
+pub static TABLES: &[Table] = &[
+    Table::editable("merchants").named_by("reference").rest_called("terms").with_aspects(&[
+        ("bank details", "name iban bic account_number bank_code bank_changed_at"),
+        ("holds", "person_hold hold_reason hold_note hold_locked return_hold on_hold"),
+        ("how far it has been run", "run_through assessed_through debt"),
+    ]),
+    Table::editable("plans"),
+    // Sales. A void deletes those of its import.
+    Table::editable("intakes").named_by("import_id"),
+    Table::left_out("intake_notes", "it only repeats what an import answered"),
+    Table::editable("intake_overlaps"),
+    Table::left_out("orders", "verify compares each with its line in a sealed lot")
+        .checked_by(include_str!("verify/store/order_keys.sql")),
+    Table::editable("lots"),
+    Table::editable("lot_lines"),
+    Table::left_out("unpaid_lots", "verify finds each lot that is neither here nor paid"),
+    Table::editable("refunds"),
+    Table::editable("adjustments").named_by("key"),
+    Table::fixed("cancellations").changing("lot_id"),
+    // Payouts.
+    Table::fixed("runs").changing("status finished_at"),
+    Table::left_out("run_tasks", "a queue, whose totals verify compares with the disbursements"),
+    Table::left_out("overdue_days", "it only keeps an alert from being sent twice"),
+    Table::fixed("disbursements").changing("status latest_payment sent unsent"),
+    Table::fixed("paid_lots"),
+    Table::fixed("payout_commissions"),
+    Table::editable("merchant_months"),
+    Table::fixed("fee_entries").changing("disbursement"),
+    Table::fixed("reserves").changing("disbursement released_early"),
+    Table::fixed("postings").leaving_out(
+        "posted_at refusal",
+        "they only say how far delivery has got, and verify asks the ledger itself",
+    ),
+    // The bank.
+    Table::editable("paying_accounts"),
+    Table::fixed("bank_files").changing("status downloaded_at"),
+    Table::fixed("bank_file_chunks").named_by("file_id"),
+    Table::fixed("bank_payments").changing(
+        "status paid_on return_reason executed rejected bank_status account debit_entry
+         credit_entry charge",
+    ),
+    Table::fixed("payment_attempts").changing("ended_on"),
+    Table::fixed("external_payments").changing("reversed_at"),
+    Table::fixed("bank_imports"),
+    Table::fixed("bank_statements").changing("account accepted_by is_trusted"),
+    Table::fixed("imported_statements"),
+    Table::fixed("statement_entries"),
+    Table::editable("bank_reports"),
+    Table::fixed("bank_entries")
+        .changing("account open_amount status details name_count suggestions"),
+    Table::editable("bank_doubts"),
+    Table::fixed("bank_explanations").changing("undone_at"),
+    Table::editable("bank_rules"),
+    Table::editable("bank_alerts"),
+    Table::left_out("restore_guard", "it is meant to differ after a restore"),
+    Table::fixed("daily_digests"),
+];
