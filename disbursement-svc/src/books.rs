@@ -5,10 +5,13 @@ mod reports;
 mod store;
 
 use jiff::Timestamp;
-use platform::identity::Caller;
+use platform::{identity::Caller, page::Page};
 use proto::{
     common::Empty,
-    disbursement::{Overview, Report, ReportRequest, reports_server::Reports},
+    disbursement::{
+        MerchantReport, MerchantReportRequest, Overview, Report, ReportRequest,
+        reports_server::Reports,
+    },
 };
 use sqlx::PgPool;
 use tonic::{Request, Response};
@@ -37,6 +40,20 @@ impl Reports for ReportsService {
 
     async fn get_merchant_report(&self, request: Request<ReportRequest>) -> Reply<Report> {
         self.report(request, Grouping::Merchant).await
+    }
+
+    async fn list_merchant_report(
+        &self,
+        request: Request<MerchantReportRequest>,
+    ) -> Reply<MerchantReport> {
+        let caller = Caller::of(&request, STAFF)?;
+        let query = request.into_inner();
+        let period = reports::period(query.year, query.month.as_deref())?;
+        let page = Page::new(query.limit, query.cursor.as_deref())?;
+        let reference = query.merchant_reference.as_deref();
+        let merchant = merchants::scope(&self.pool, &caller, reference).await?;
+        let merchant_id = merchant.map(|merchant| merchant.id);
+        Ok(Response::new(reports::by_merchant(&self.pool, period, merchant_id, page).await?))
     }
 
     async fn get_overview(&self, request: Request<Empty>) -> Reply<Overview> {

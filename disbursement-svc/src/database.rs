@@ -32,6 +32,14 @@ pub async fn begin_snapshot(pool: &PgPool) -> Result<PgTransaction<'static>> {
     Ok(pool.begin_with("begin isolation level repeatable read read only").await?)
 }
 
+/// Both of the above.
+pub async fn begin_snapshot_by_index(pool: &PgPool) -> Result<PgTransaction<'static>> {
+    // Unlike a bitmap scan, an index scan marks dead entries, so that it need not visit them again.
+    let begin = "begin isolation level repeatable read read only;
+                 set local enable_seqscan = off; set local enable_bitmapscan = off";
+    Ok(pool.begin_with(begin).await?)
+}
+
 /// A date from a caller's cursor, brought within what Postgres takes.
 pub fn cursor_date(date: Date) -> Sql<Date> {
     Sql(date.clamp(FIRST_DATE, LAST_DATE))

@@ -24,8 +24,11 @@ pub enum Lock {
     /// Held by whatever changes a bank file, a payment or a statement. Shared by changes to a
     /// merchant, so that a hold comes wholly before a file or wholly after it.
     Bank = 4,
-    /// Held by the replica that is delivering postings.
+    /// Held by the replica that is delivering postings, and shared to pause that.
     Delivery = 5,
+    /// Held while a run of all merchants starts, and shared by whatever settles merchants. Unlike
+    /// the others it comes after the merchants' rows, which a start never waits for.
+    RunDay = 18,
 }
 
 pub async fn exclusive(transaction: &mut PgConnection, lock: Lock) -> Result<()> {

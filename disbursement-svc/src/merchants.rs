@@ -72,7 +72,8 @@ pub async fn by_keys(
 /// The merchant as it stands once no run or other change has it.
 pub async fn lock(transaction: &mut PgConnection, reference: &str) -> Result<Merchant> {
     let found = get(&mut *transaction, reference).await?;
-    Ok(store::lock(transaction, &[found.id]).await?.pop().unwrap_or(found))
+    store::lock(transaction, &[found.id]).await?;
+    Ok(store::by_ids(transaction, &[found.id]).await?.pop().unwrap_or(found))
 }
 
 /// Whether the caller may read that merchant's records.

@@ -24,6 +24,10 @@ pub static TABLES: &[Table] = &[
     // Payouts.
     Table::fixed("runs").changing("status finished_at"),
     Table::left_out("run_tasks", "a queue, whose totals verify compares with the disbursements"),
+    Table::editable("common_run_day").rest_called("how far idle merchants have been run"),
+    Table::editable("idle_merchants").rest_called("how far it may be run untouched"),
+    Table::left_out("wake_calls", "a queue; verify finds a merchant that runs would pass over"),
+    Table::left_out("merchant_count", "it is only shown in the overview"),
     Table::left_out("overdue_days", "it only keeps an alert from being sent twice"),
     Table::fixed("disbursements").changing("status latest_payment sent unsent"),
     Table::fixed("paid_lots"),
@@ -35,6 +39,7 @@ pub static TABLES: &[Table] = &[
         "posted_at refusal",
         "they only say how far delivery has got, and verify asks the ledger itself",
     ),
+    Table::left_out("posting_tally", "it follows from the postings, which verify compares in full"),
     // The bank.
     Table::editable("paying_accounts"),
     Table::fixed("bank_files").changing("status downloaded_at"),

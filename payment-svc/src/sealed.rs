@@ -18,6 +18,7 @@ pub static TABLES: &[Table] = &[
         .once("kind <> 'posting' or posting_kind <> ''"),
     Table::left_out("entries", "verify recomputes each from its transaction, or from its legs"),
     Table::editable("internal_legs").named_by("transaction_id"),
+    Table::left_out("posting_tally", "it follows from the postings, which verify compares in full"),
     Table::fixed("unfunded_requests"),
     Table::fixed("pending_transfers").changing("status"),
     Table::editable("rates"),

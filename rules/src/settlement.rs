@@ -78,7 +78,7 @@ impl Position {
     }
 
     /// The next payout day with something to pay or a month to assess.
-    fn next_busy_day(&self) -> Date {
+    pub fn next_busy_day(&self) -> Date {
         let assessment = self.next_assessment_day();
         self.next_disbursement_day().map_or(assessment, |day| day.min(assessment))
     }

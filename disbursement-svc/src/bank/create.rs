@@ -87,7 +87,7 @@ pub async fn preview(
     matching::settle_doubts(bank, caller).await?;
     let _turn = turns::long_work().await?;
     let drift = comparison::drift(&bank.journal).await?;
-    let mut snapshot = database::begin_snapshot(&bank.pool).await?;
+    let mut snapshot = database::begin_snapshot_by_index(&bank.pool).await?;
     let Draft { file, payments, .. } = draft(&mut snapshot, instruction, &drift).await?;
     let shown = |payment: Payment| wire::BankPayment {
         amount: file.currency.format(payment.transfer.amount()),

@@ -9,7 +9,7 @@ use sqlx::PgPool;
 use super::store;
 use crate::{
     bank::restore,
-    database::minor_units,
+    database::{self, minor_units},
     payouts::{runs::summary, schedule::DailyRun},
 };
 
@@ -18,9 +18,9 @@ pub async fn get(
     daily_run: Option<DailyRun>,
     now: Timestamp,
 ) -> Result<wire::Overview> {
-    let mut connection = pool.acquire().await?;
-    let counts = store::counts(&mut connection, input::utc_date(now)).await?;
-    let owed = store::owed(&mut connection).await?;
+    let mut snapshot = database::begin_snapshot_by_index(pool).await?;
+    let counts = store::counts(&mut snapshot, input::utc_date(now)).await?;
+    let owed = store::owed(&mut snapshot).await?;
     let show = |(Sql(currency), count, sum): (Sql<Currency>, i64, _)| wire::Owed {
         currency: currency.to_string(),
         disbursements: count.unsigned_abs(),
@@ -28,7 +28,7 @@ pub async fn get(
     };
     let latest = Page { after: None, limit: 1 };
     Ok(wire::Overview {
-        last_run: summary::list(&mut connection, latest, true).await?.data.pop(),
+        last_run: summary::list(&mut snapshot, latest, true).await?.data.pop(),
         next_run_at: daily_run.map(|daily_run| daily_run.next_run_at(now).to_string()),
         owed: owed.into_iter().map(show).collect(),
         merchants: counts.merchants.unsigned_abs(),
@@ -40,6 +40,6 @@ pub async fn get(
         pending_postings: counts.pending_postings.unsigned_abs(),
         unmatched_bank_entries: counts.unmatched_entries.unsigned_abs(),
         open_bank_alerts: counts.open_alerts.unsigned_abs(),
-        restored: restore::is_unconfirmed(&mut connection).await?,
+        restored: restore::is_unconfirmed(&mut snapshot).await?,
     })
 }

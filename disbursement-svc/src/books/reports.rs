@@ -4,15 +4,16 @@ use platform::{
     Result,
     error::Refusal,
     input::{self, DateRange, FIRST_DATE, LAST_DATE, quoted},
+    page::Page,
 };
 use proto::disbursement as wire;
 use rules::calendar;
 use sqlx::PgPool;
 
 use super::store;
-use crate::database::minor_units;
+use crate::database::{self, minor_units};
 
-/// A report has no pages, and must fit in one message.
+/// For a report without pages, which must fit in one message.
 const MAX_ROWS: usize = 20_000;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -52,7 +53,24 @@ pub async fn totals(
         let detail = format!("the report has over {MAX_ROWS} rows; ask for one year or merchant");
         return Err(Refusal::too_large("report_too_large", detail).into());
     }
-    let show = |row: store::ReportRow| wire::ReportRow {
+    Ok(wire::Report { data: rows.into_iter().map(show).collect() })
+}
+
+pub async fn by_merchant(
+    pool: &PgPool,
+    period: DateRange,
+    merchant_id: Option<i32>,
+    page: Page<(i32, String)>,
+) -> Result<wire::MerchantReport> {
+    let mut snapshot = database::begin_snapshot_by_index(pool).await?;
+    let mut rows = store::merchant_report(&mut snapshot, period, merchant_id, &page).await?;
+    let next_cursor = page
+        .finish(&mut rows, |row| (row.year, row.merchant_reference.clone().unwrap_or_default()));
+    Ok(wire::MerchantReport { data: rows.into_iter().map(show).collect(), next_cursor })
+}
+
+fn show(row: store::ReportRow) -> wire::ReportRow {
+    wire::ReportRow {
         year: row.year,
         month: row.month.map(|month| calendar::month_name(*month)),
         merchant_reference: row.merchant_reference,
@@ -62,6 +80,5 @@ pub async fn totals(
         order_fees: row.currency.format(minor_units(row.order_fees)),
         monthly_fees: row.monthly_fees.unsigned_abs(),
         monthly_fees_amount: row.currency.format(minor_units(row.monthly_fees_amount)),
-    };
-    Ok(wire::Report { data: rows.into_iter().map(show).collect() })
+    }
 }

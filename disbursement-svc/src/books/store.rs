@@ -2,7 +2,8 @@
 
 use jiff::civil::Date;
 use money::Currency;
-use platform::{Result, db::Sql, input::DateRange};
+use platform::{Result, db::Sql, input::DateRange, page::Page};
+use rules::calendar;
 use rust_decimal::Decimal;
 use sqlx::{FromRow, PgConnection, PgPool};
 
@@ -51,6 +52,25 @@ pub async fn report(
     .await?)
 }
 
+/// In order of year and reference. The snapshot must read by index.
+pub async fn merchant_report(
+    snapshot: &mut PgConnection,
+    period: DateRange,
+    merchant_id: Option<i32>,
+    page: &Page<(i32, String)>,
+) -> Result<Vec<ReportRow>> {
+    let (year, reference) = page.after.clone().unwrap_or_default();
+    Ok(sqlx::query_as(include_str!("store/merchant_report.sql"))
+        .bind(Sql(period.from))
+        .bind(Sql(period.to))
+        .bind(merchant_id)
+        .bind(year)
+        .bind(reference)
+        .bind(page.fetch())
+        .fetch_all(snapshot)
+        .await?)
+}
+
 #[derive(FromRow)]
 pub struct Counts {
     pub merchants: i64,
@@ -64,26 +84,10 @@ pub struct Counts {
     pub open_alerts: i64,
 }
 
+/// None of these reads every merchant, or any disbursement that is paid.
 pub async fn counts(connection: &mut PgConnection, today: Date) -> Result<Counts> {
-    Ok(sqlx::query_as(
-        "select count(*) merchants,
-                count(*) filter (where $1 - greatest(live_on, run_through) > $2) behind,
-                count(*) filter (where on_hold) on_hold,
-                count(*) filter (where iban is null and account_number is null and id in (
-                    select distinct merchant_id from disbursements where status = 'pending'))
-                    without_iban,
-                (select count(*) from disbursements where status = 'returned') returned,
-                (select count(*) from bank_files where status = 'sent') open_bank_files,
-                (select count(*) from bank_entries join own_accounts using (account, currency)
-                 where status = 'unmatched') unmatched_entries,
-                (select count(*) from bank_alerts where resolved_at is null) open_alerts,
-                (select count(*) from postings where posted_at is null) pending_postings
-         from merchants",
-    )
-    .bind(Sql(today))
-    .bind(MAX_DAYS_BEHIND)
-    .fetch_one(connection)
-    .await?)
+    let query = sqlx::query_as(include_str!("store/counts.sql"));
+    Ok(query.bind(Sql(calendar::add_days(today, -MAX_DAYS_BEHIND))).fetch_one(connection).await?)
 }
 
 /// The count and the sum of the pending and returned disbursements in each currency.

@@ -18,6 +18,7 @@ use super::{
     Journal,
     store::{self, Queued},
 };
+use crate::locks::{self, Lock};
 
 /// The most keys that the ledger looks up at once.
 const PAGE: usize = 1000;
@@ -143,8 +144,11 @@ pub struct Drift {
 /// Looking up only the payments about to be made would not do: when days are run again after a
 /// restore, an order that was paid under one reference can turn up under another.
 pub async fn drift(journal: &Journal) -> Result<Drift> {
-    let mut comparison = Comparison::start(journal).await?;
     let mut drift = Drift::default();
+    if tallies_agree(journal).await? {
+        return Ok(drift);
+    }
+    let mut comparison = Comparison::start(journal).await?;
     while let Some(found) = comparison.next().await? {
         for (key, disagreement) in found {
             match disagreement {
@@ -158,4 +162,24 @@ pub async fn drift(journal: &Journal) -> Result<Drift> {
         }
     }
     Ok(drift)
+}
+
+/// Whether the ledger has booked exactly the postings that are marked as posted here. Each tally is
+/// committed with what it counts, so a restore of any kind takes it back too.
+async fn tallies_agree(journal: &Journal) -> Result<bool> {
+    let ours = store::tally(&journal.pool).await?;
+    if ours == Some(ledger_tally(journal).await?) {
+        return Ok(true);
+    }
+    // A batch may be booked and not yet marked, so look again between two batches.
+    let mut pause = journal.pool.begin().await?;
+    locks::shared(&mut pause, Lock::Delivery).await?;
+    let agree = store::tally(&mut *pause).await? == Some(ledger_tally(journal).await?);
+    pause.rollback().await?;
+    journal.wake();
+    Ok(agree)
+}
+
+async fn ledger_tally(journal: &Journal) -> Result<payment::PostingTally> {
+    Ok(journal.ledger().get_posting_tally(Empty {}).await?.into_inner())
 }

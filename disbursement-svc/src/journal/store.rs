@@ -153,6 +153,13 @@ pub async fn send_again(transaction: &mut PgConnection, keys: &[&str]) -> Result
     Ok(queued.rows_affected())
 }
 
+/// Of the postings that are marked as posted. None where its row is missing.
+pub async fn tally(database: impl PgExecutor<'_>) -> Result<Option<payment::PostingTally>> {
+    let query = sqlx::query_as("select count, marks from posting_tally where only_row");
+    let found: Option<(i64, i64)> = query.fetch_optional(database).await?;
+    Ok(found.map(|(count, marks)| payment::PostingTally { count, marks }))
+}
+
 /// The postings that the ledger has not booked.
 #[derive(FromRow)]
 pub struct Backlog {

@@ -35,7 +35,8 @@ macro_rules! select_merchants {
     ($rest:literal) => {
         concat!(
             "select id, key, code, reference, person_hold, return_hold, hold_reason, hold_note,
-                    hold_locked, run_through, assessed_through, debt, line,
+                    hold_locked, assessed_through, debt, line,
+                    (select run_through from merchant_progress where merchant_id = m.id),
                     (select import_id from intakes where id = m.intake_id) import_id, ",
             term_columns!(),
             " from merchants m ",
@@ -97,11 +98,20 @@ pub async fn by_keys(database: impl PgExecutor<'_>, keys: &[String]) -> Result<V
         .await?)
 }
 
-/// In id order, as every other locker of several merchants, so that none deadlocks.
-pub async fn lock(transaction: &mut PgConnection, ids: &[i32]) -> Result<Vec<Merchant>> {
-    let query =
-        sqlx::query_as(select_merchants!("where id = any($1) order by id for no key update"));
-    Ok(query.bind(ids).fetch_all(transaction).await?)
+/// In id order.
+pub async fn by_ids(connection: &mut PgConnection, ids: &[i32]) -> Result<Vec<Merchant>> {
+    let query = sqlx::query_as(select_merchants!("where id = any($1) order by id"));
+    Ok(query.bind(ids).fetch_all(connection).await?)
+}
+
+/// In id order, as every other locker of several merchants, so that none deadlocks. Only a later
+/// statement sees all that the holder before has committed.
+pub async fn lock(transaction: &mut PgConnection, ids: &[i32]) -> Result<()> {
+    sqlx::query("select from merchants where id = any($1) order by id for no key update")
+        .bind(ids)
+        .execute(transaction)
+        .await?;
+    Ok(())
 }
 
 pub async fn lock_all(transaction: &mut PgConnection) -> Result<()> {

@@ -1,5 +1,6 @@
-//! Runs. Starting one queues a task for each merchant, and every replica's workers take from that
-//! queue, so a run outlives its caller and the replica that started it.
+//! Runs. Starting one queues a task for each merchant that may have something due, and moves the
+//! idle ones along with one write. Every replica's workers take from that queue, so a run outlives
+//! its caller and the replica that started it.
 
 mod dry;
 mod settle;
@@ -19,7 +20,12 @@ use sqlx::PgPool;
 use tokio::sync::watch;
 use uuid::Uuid;
 
-use crate::{journal::Journal, merchants::Merchant, rejection::Rejection};
+use crate::{
+    journal::Journal,
+    locks::{self, Lock},
+    merchants::Merchant,
+    rejection::Rejection,
+};
 
 /// A merchant further behind is skipped, lest half-imported history be closed by accident.
 pub const MAX_DAYS_BEHIND: i32 = 35;
@@ -99,9 +105,18 @@ pub async fn start(
     if !store::insert(&mut transaction, id, request, attempt, now).await? {
         return Ok(());
     }
-    let behind = store::merchants_behind(&mut transaction, request).await?;
-    let tasks = behind.into_iter().map(|(id, covered)| (id, request.skip_reason(*covered)));
+    let is_of_all = request.merchant.is_none();
+    // After the run's horizon is fixed, so that each file within it has woken its merchants.
+    if is_of_all {
+        locks::exclusive(&mut transaction, Lock::RunDay).await?;
+        store::idle::stop_woken(&mut transaction, request).await?;
+    }
+    let to_run = store::idle::merchants_to_run(&mut transaction, request).await?;
+    let tasks = to_run.into_iter().map(|(id, covered)| (id, request.skip_reason(*covered)));
     store::tasks::insert(&mut transaction, id, tasks.collect()).await?;
+    if is_of_all {
+        store::idle::advance(&mut transaction, request.through).await?;
+    }
     transaction.commit().await?;
     runner.started.send_replace(());
     Ok(())

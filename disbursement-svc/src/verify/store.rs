@@ -16,7 +16,7 @@ pub struct SqlCheck {
     query: &'static str,
 }
 
-pub const SQL_CHECKS: [SqlCheck; 15] = [
+pub const SQL_CHECKS: [SqlCheck; 16] = [
     SqlCheck {
         name: "orders_paid_once",
         holds: "each order that is due is in exactly one disbursement",
@@ -66,6 +66,11 @@ pub const SQL_CHECKS: [SqlCheck; 15] = [
         name: "runs_equal_disbursements",
         holds: "the totals that runs reported equal the disbursements and minimum fees",
         query: include_str!("store/runs.sql"),
+    },
+    SqlCheck {
+        name: "idle_merchants_have_nothing_due",
+        holds: "runs pass over no merchant on a day when something is due for it",
+        query: include_str!("store/idle.sql"),
     },
     SqlCheck {
         name: "bank_files_agree",

@@ -7,8 +7,8 @@ use platform::grpc::Upstream;
 use proto::{
     common::Empty,
     payment::{
-        LedgerChecks, LegList, PostResponse, PostingKeys, PostingList, RefusedPosting,
-        SumJournalEntriesRequest,
+        LedgerChecks, LegList, PostResponse, PostingKeys, PostingList, PostingTally,
+        RefusedPosting, SumJournalEntriesRequest,
         postings_server::{Postings, PostingsServer},
     },
 };
@@ -44,6 +44,10 @@ impl Postings for Calls {
         &self,
         _: Request<Empty>,
     ) -> Answer<Response<Self::StreamPostingsStream>> {
+        Err(Status::unimplemented("delivery only posts"))
+    }
+
+    async fn get_posting_tally(&self, _: Request<Empty>) -> Answer<Response<PostingTally>> {
         Err(Status::unimplemented("delivery only posts"))
     }
 

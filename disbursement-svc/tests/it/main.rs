@@ -6,6 +6,7 @@ mod contracts;
 mod corrections;
 mod files;
 mod harness;
+mod idle;
 mod journal;
 mod layout;
 mod lists;

@@ -370,7 +370,9 @@ impl Operation {
     /// The fields of a row that this report leaves empty.
     pub(crate) fn left_out_of_csv(&self) -> &'static [&'static str] {
         match self.handler {
-            Handler::Forward(_, Reply::RowsWithout(fields)) => fields,
+            Handler::Forward(_, Reply::RowsWithout(fields) | Reply::AllRowsWithout(fields)) => {
+                fields
+            }
             _ => &[],
         }
     }

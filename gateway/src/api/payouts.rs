@@ -52,8 +52,9 @@ pub(super) fn operations() -> Vec<Operation> {
             .summary("Report by month")
             .refuses(&[UNKNOWN]),
         get("get_merchant_report", "/v1/reports/merchants", STAFF)
-            .calls(reports::GET_MERCHANT_REPORT, Reply::RowsWithout(&["month"]))
+            .calls(reports::LIST_MERCHANT_REPORT, Reply::AllRowsWithout(&["month"]))
             .summary("Report by merchant")
+            .describe("Without `limit`, all rows are sent.")
             .refuses(&[UNKNOWN]),
         get("get_overview", "/v1/overview", STAFF)
             .calls(reports::GET_OVERVIEW, Reply::Record)

@@ -35,6 +35,8 @@ pub(crate) enum Reply {
     RowsWithout(&'static [&'static str]),
     /// As `Rows`, but without `limit` the JSON holds every page too.
     AllRows,
+    /// Both of the above.
+    AllRowsWithout(&'static [&'static str]),
     /// The answer is a stream of chunks. `{}` in the name stands for the path's parameter.
     File {
         name: &'static str,
@@ -66,6 +68,9 @@ impl Reply {
             Self::Rows => List::of(method)?.answer(call).await,
             Self::RowsWithout(fields) => List::of(method)?.without(fields).answer(call).await,
             Self::AllRows => List::of(method)?.answer_whole(call).await,
+            Self::AllRowsWithout(fields) => {
+                List::of(method)?.without(fields).answer_whole(call).await
+            }
             Self::File { name, media_type } => {
                 let name = name.replace("{}", call.path_parameter().unwrap_or_default());
                 let chunks = call.session.download_encoded(method, call.input.message).await?;
@@ -76,7 +81,7 @@ impl Reply {
     }
 
     pub(super) fn offers_csv(self) -> bool {
-        matches!(self, Self::Rows | Self::RowsWithout(_) | Self::AllRows)
+        matches!(self, Self::Rows | Self::RowsWithout(_) | Self::AllRows | Self::AllRowsWithout(_))
     }
 
     pub(super) fn successes(self, answer: Option<&'static Message>) -> Vec<Success> {
@@ -95,7 +100,7 @@ impl Reply {
                 json(StatusCode::OK, "The same record was stored before.", record),
             ],
             Self::NoContent => vec![json(StatusCode::NO_CONTENT, "Done.", None)],
-            Self::Rows | Self::RowsWithout(_) | Self::AllRows => {
+            Self::Rows | Self::RowsWithout(_) | Self::AllRows | Self::AllRowsWithout(_) => {
                 vec![json(StatusCode::OK, "The rows.", answer), Success::file("text/csv")]
             }
             Self::File { media_type, .. } => vec![Success::file(media_type)],

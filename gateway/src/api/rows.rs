@@ -113,7 +113,8 @@ impl List {
         // The object is left open, for the rows to follow as they are fetched.
         let mut opening = first.to_string();
         opening.pop();
-        opening += &format!(r#","{name}":["#);
+        let comma = if opening == "{" { "" } else { "," };
+        opening += &format!(r#"{comma}"{name}":["#);
         let rest = self.pages(call.session, request, Position::After(cursor));
         let pages = stream::iter([Ok(first_rows)]).chain(rest).boxed();
         let pieces = streaming::json_rows(opening.into(), pages, r#"],"next_cursor":null}"#);

@@ -6,7 +6,7 @@ use platform::{
 use proto::{
     common::Empty,
     payment::{
-        LedgerChecks, Leg, LegList, PostResponse, PostingKeys, PostingList,
+        LedgerChecks, Leg, LegList, PostResponse, PostingKeys, PostingList, PostingTally,
         SumJournalEntriesRequest, postings_server::Postings,
     },
 };
@@ -43,6 +43,11 @@ impl Postings for PostingsApi {
         Caller::require_service(&request, DISBURSEMENT_SVC)?;
         let pages = posting::store::all(self.pool.clone());
         reply(pages.map(|page| Ok(PostingList { postings: page? })).boxed())
+    }
+
+    async fn get_posting_tally(&self, request: Request<Empty>) -> Reply<PostingTally> {
+        Caller::require_service(&request, DISBURSEMENT_SVC)?;
+        reply(posting::store::tally(&self.pool).await?)
     }
 
     async fn sum_journal_entries(

@@ -3,7 +3,7 @@
 use futures::{Stream, stream};
 use jiff::civil::Date;
 use platform::{Result, copy::column, db::Sql};
-use proto::payment::{Leg, Posting};
+use proto::payment::{Leg, Posting, PostingTally};
 use sqlx::{PgConnection, PgPool, Postgres, postgres::PgArguments, query::QueryAs};
 use uuid::Uuid;
 
@@ -45,6 +45,12 @@ pub async fn find(pool: &PgPool, keys: &[String]) -> Result<Vec<Posting>> {
     let mut found = read(pool, sqlx::query_as(postings_where!("id = any($1)")).bind(ids)).await?;
     found.sort_by(|a, b| a.key.cmp(&b.key));
     Ok(found)
+}
+
+pub async fn tally(pool: &PgPool) -> Result<PostingTally> {
+    let query = sqlx::query_as("select count, marks from posting_tally where only_row");
+    let (count, marks) = query.fetch_optional(pool).await?.unwrap_or_default();
+    Ok(PostingTally { count, marks })
 }
 
 /// Every posting in byte order of key, a page at a time.

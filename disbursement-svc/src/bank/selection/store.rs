@@ -12,26 +12,26 @@ pub fn candidates(
     range: DateRange,
 ) -> BoxStream<'_, sqlx::Result<Candidate>> {
     sqlx::query_as(
-        "with owed as (
-             select reference, date, currency, unsent, status, merchant_id,
-                    sum(unsent) over (partition by merchant_id order by date desc) - unsent newer
-             from disbursements where status in ('pending', 'returned')
-         ), debts as materialized (
-             select merchant_id, debt from debts_left where debt > 0
-         )
-         select d.reference, d.date, d.currency, d.unsent, d.status = 'returned' returned,
+        "select d.reference, d.date, d.currency, d.unsent, d.status = 'returned' returned,
                 (select coalesce(max(attempt), 0) from payment_attempts
                  where disbursement = d.reference) attempts,
                 d.reference in (select reference from disbursements_in_doubt) in_doubt,
-                d.newer < coalesce(debts.debt, 0) covers_debt,
-                d.merchant_id, m.reference merchant_reference, m.name, m.iban, m.bic,
-                m.account_number, m.bank_code, m.street, m.postcode, m.city, m.country, m.on_hold,
-                coalesce(m.hold_reason, m.return_hold) hold_reason, m.minimum_payout, m.ends_on
-         from owed d
-         join merchants m on m.id = d.merchant_id
-         left join debts on debts.merchant_id = d.merchant_id
+                d.newer < debt covers_debt,
+                owed.merchant_id, merchant_reference, name, iban, bic, account_number, bank_code,
+                street, postcode, city, country, on_hold, hold_reason, minimum_payout, ends_on
+         from (select distinct merchant_id from disbursements
+               where status in ('pending', 'returned')) owed,
+         lateral (select reference merchant_reference, name, iban, bic, account_number, bank_code,
+                         street, postcode, city, country, minimum_payout, ends_on, on_hold,
+                         coalesce(hold_reason, return_hold) hold_reason,
+                         (select debt from debts_left where merchant_id = m.id)
+                  from merchants m where id = owed.merchant_id offset 0) m,
+         lateral (select reference, date, currency, unsent, status,
+                         sum(unsent) over (order by date desc) - unsent newer
+                  from disbursements
+                  where merchant_id = owed.merchant_id and status in ('pending', 'returned')) d
          where d.date <= $2
-         order by d.date < $1, d.date, d.merchant_id",
+         order by d.date < $1, d.date, owed.merchant_id",
     )
     .bind(Sql(range.from))
     .bind(Sql(range.to))

@@ -18,17 +18,21 @@ pub struct Facts {
 /// `accounts` has each merchant's id, and the account that it is about to be paid to.
 pub async fn facts(db: &mut PgConnection, accounts: &BTreeMap<i32, &str>) -> Result<Vec<Facts>> {
     Ok(sqlx::query_as(
-        "with shared as (
-             select unnest(array_agg(id)) id
-             from merchants, unnest(array[iban, coalesce(bank_code, '') || account_number]) account
-             where account is not null group by account having count(*) > 1
-         )
-         select m.reference, m.name is null is_unnamed, m.id in (select id from shared) is_shared,
+        "select m.reference, m.name is null is_unnamed,
+                exists (
+                    select from unnest(array[m.iban, coalesce(m.bank_code, '') || m.account_number])
+                        own (account), lateral (
+                        select from merchants where iban = own.account and id <> m.id
+                        union all
+                        select from merchants
+                        where coalesce(bank_code, '') || account_number = own.account
+                          and account_number is not null and id <> m.id
+                        limit 1) other) is_shared,
                 coalesce(m.bank_changed_at > now() - interval '7 days', false) and last.paid is null
                     is_new,
                 coalesce(last.returned > coalesce(last.paid, 0), false) came_back
          from unnest($1, $2) payee (id, account)
-         join merchants m on m.id = payee.id,
+         join merchants m on m.id = payee.id and m.id = any($1),
          lateral (select max(sequence) filter (where status = 'paid') paid,
                          max(sequence) filter (where status = 'returned') returned
                   from bank_payments

@@ -1,7 +1,7 @@
 //! Dry runs, which settle the merchants as a run would, over one snapshot, and write nothing.
 
 use jiff::Timestamp;
-use platform::{Result, db::turns, page::Page};
+use platform::{Result, copy::column, db::turns};
 use proto::disbursement as wire;
 use sqlx::PgConnection;
 use uuid::Uuid;
@@ -9,12 +9,12 @@ use uuid::Uuid;
 use super::{
     Request, Runner,
     settle::{Settled, Totals, settle},
-    store::tasks::MERCHANTS_AT_ONCE,
+    store::{idle, tasks::BACKFILLED_AT_ONCE},
     summary::{self, Sums},
 };
 use crate::{
     database,
-    merchants::{self, Merchant, store::Filter},
+    merchants::{self, Merchant},
     payouts::positions::Cutoff,
 };
 
@@ -30,13 +30,11 @@ pub async fn dry(runner: &Runner, request: &Request, now: Timestamp) -> Result<w
     };
     let _turn = turns::long_work().await?;
     let mut snapshot = database::begin_snapshot(&runner.pool).await?;
-    let filter = Filter { id: request.merchant_id(), ..Filter::default() };
-    let mut page = Page { after: None, limit: MERCHANTS_AT_ONCE as usize };
+    let to_run = idle::merchants_to_run(&mut snapshot, request).await?;
     let mut sums = Sums::default();
-    loop {
-        let merchants = merchants::store::page(&mut *snapshot, &filter, &page).await?;
-        let Some(last) = merchants.last() else { break };
-        page.after = Some(last.id);
+    for batch in to_run.chunks(BACKFILLED_AT_ONCE as usize) {
+        let merchants =
+            merchants::store::by_ids(&mut snapshot, &column(batch, |one| one.0)).await?;
         rehearse(&mut snapshot, request, merchants, &mut run, &mut sums).await?;
     }
     sums.show_in(&mut run);

@@ -50,7 +50,7 @@ fn settle_one(merchant: Merchant, position: &Position, cutoff: Cutoff) -> Settle
 }
 
 /// What a run came to for one merchant.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, sqlx::FromRow)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct Totals {
     pub disbursements: i64,
     pub orders: i64,

@@ -1,5 +1,6 @@
 //! The SQL for runs.
 
+pub mod idle;
 pub mod tasks;
 
 use jiff::{Timestamp, civil::Date};
@@ -75,32 +76,19 @@ pub async fn insert(
     Ok(inserted.rows_affected() == 1)
 }
 
-/// The merchants that have days to run, each with the last day that needs none.
-pub async fn merchants_behind(
-    connection: &mut PgConnection,
-    request: &Request,
-) -> Result<Vec<(i32, Sql<Date>)>> {
-    Ok(sqlx::query_as(
-        "select id, greatest(live_on, run_through) from merchants
-         where greatest(live_on, run_through) < $1 and ($2 is null or id = $2) order by id",
-    )
-    .bind(Sql(request.through))
-    .bind(request.merchant_id())
-    .fetch_all(connection)
-    .await?)
-}
-
 pub async fn is_running(connection: &mut PgConnection, id: Uuid) -> Result<bool> {
     let query = sqlx::query_scalar("select status = 'running' from runs where id = $1");
     Ok(query.bind(id).fetch_one(connection).await?)
 }
 
-/// The id and traceparent of each run that is open and has no task waiting.
+/// The id and traceparent of each run that is open and has no task waiting. This is asked after
+/// every batch, so it looks from the end, where no finished tasks lie in the way.
 pub async fn ready_to_close(pool: &PgPool) -> Result<Vec<(Uuid, String)>> {
     Ok(sqlx::query_as(
         "select id, traceparent from runs r
          where status = 'running'
-           and not exists (select from run_tasks where run_id = r.id and state = 'waiting')",
+           and (select merchant_id from run_tasks where run_id = r.id and state = 'waiting'
+                order by merchant_id desc limit 1) is null",
     )
     .fetch_all(pool)
     .await?)
@@ -121,8 +109,10 @@ pub async fn close(transaction: &mut PgConnection, id: Uuid) -> Result<bool> {
     Ok(closed.rows_affected() == 1)
 }
 
-/// Spares the next run a step over every lot that the last one paid.
-pub async fn vacuum_unpaid_lots(pool: &PgPool) -> Result<()> {
-    sqlx::raw_sql("vacuum (skip_locked, truncate off) unpaid_lots").execute(pool).await?;
+/// Spares the next run a step over every lot that the last one paid, and every merchant that it woke.
+pub async fn vacuum_queues(pool: &PgPool) -> Result<()> {
+    sqlx::raw_sql("vacuum (skip_locked, truncate off) unpaid_lots, wake_calls, idle_merchants")
+        .execute(pool)
+        .await?;
     Ok(())
 }

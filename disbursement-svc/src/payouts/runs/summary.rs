@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use futures::TryStreamExt;
 use jiff::Timestamp;
 use money::Currency;
 use platform::{Result, copy::column, page::Page};
@@ -14,7 +13,7 @@ use super::{
     settle::Totals,
     store::{
         self, Run,
-        tasks::{self, Note, Paid},
+        tasks::{self, Note},
     },
 };
 use crate::rejection::Rejection;
@@ -27,19 +26,19 @@ pub const MAX_NOTES: usize = 2500;
 pub(super) struct Sums(BTreeMap<Currency, Sum>);
 
 #[derive(Default)]
-struct Sum {
-    disbursements: u64,
-    orders: u64,
-    gross: i128,
-    fees: i128,
-    refunds: i128,
-    adjustments: i128,
-    vat: i128,
-    reserve_held: i128,
-    reserve_released: i128,
-    amount: i128,
-    monthly_fees: u64,
-    monthly_fees_amount: i128,
+pub struct Sum {
+    pub disbursements: u64,
+    pub orders: u64,
+    pub gross: i128,
+    pub fees: i128,
+    pub refunds: i128,
+    pub adjustments: i128,
+    pub vat: i128,
+    pub reserve_held: i128,
+    pub reserve_released: i128,
+    pub amount: i128,
+    pub monthly_fees: u64,
+    pub monthly_fees_amount: i128,
 }
 
 impl Sums {
@@ -142,10 +141,9 @@ fn add_note(run: &mut wire::Run, note: &Note) {
 }
 
 async fn sums(connection: &mut PgConnection, ids: &[Uuid]) -> Result<BTreeMap<Uuid, Sums>> {
-    let mut tasks = tasks::paid(connection, ids);
     let mut sums = BTreeMap::<_, Sums>::new();
-    while let Some(Paid { run_id, currency, totals }) = tasks.try_next().await? {
-        sums.entry(run_id).or_default().add(*currency, totals);
+    for (run_id, currency, sum) in tasks::sums(connection, ids).await? {
+        sums.entry(run_id).or_default().0.insert(currency, sum);
     }
     Ok(sums)
 }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use platform::{Result, telemetry::trace};
+use platform::{Result, copy::column, telemetry::trace};
 use sqlx::{PgConnection, PgTransaction};
 use tracing::Instrument;
 use uuid::Uuid;
@@ -16,11 +16,15 @@ use super::{
     },
     summary, write,
 };
-use crate::{database, merchants};
+use crate::{
+    database,
+    locks::{self, Lock},
+    merchants,
+};
 
 /// How soon another replica's run, or a task that is due again, is noticed.
 const POLL_EVERY: Duration = Duration::from_millis(500);
-/// After a run with this many disbursements, the queue of lots is worth clearing of dead rows.
+/// After a run with this many disbursements, the queues are worth clearing of dead rows.
 const VACUUM_AFTER: u64 = 5000;
 
 pub async fn work_forever(runner: Runner) {
@@ -59,9 +63,15 @@ async fn pay_or_put_back(runner: &Runner, claimed: PgTransaction<'_>, claim: &Cl
 
 async fn pay(mut transaction: PgTransaction<'_>, claim: &Claim) -> Result<()> {
     // Two runs at once take turns on a merchant's row, and the second finds its days already run.
-    let merchants = merchants::store::lock(&mut transaction, &claim.merchant_ids).await?;
+    merchants::store::lock(&mut transaction, &claim.merchant_ids).await?;
+    // Whatever arrives from here on leaves a wake call that no run can take before this commits.
+    locks::shared(&mut transaction, Lock::RunDay).await?;
+    let merchants = merchants::store::by_ids(&mut transaction, &claim.merchant_ids).await?;
     let settled = settle(&mut transaction, merchants, claim.cutoff).await?;
     write::settlements(&mut transaction, &settled, &claim.actor).await?;
+    let busy_days =
+        column(&settled, |one| (one.merchant.id, one.settlement.position.next_busy_day()));
+    store::idle::rest_until(&mut transaction, &busy_days, claim.cutoff).await?;
 
     let outcomes = settled.iter().map(outcome).collect::<Result<Vec<_>>>()?;
     tasks::record(&mut transaction, claim.run_id, &outcomes).await?;
@@ -92,7 +102,7 @@ async fn close_finished(runner: &Runner) -> Result<()> {
         runner.finished.send_replace(());
         runner.journal.wake();
         if disbursements >= VACUUM_AFTER {
-            store::vacuum_unpaid_lots(&runner.pool).await?;
+            store::vacuum_queues(&runner.pool).await?;
         }
     }
     Ok(())

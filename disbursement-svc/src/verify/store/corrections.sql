@@ -7,6 +7,10 @@ select format('%s %s does not belong in disbursement %s', a.kind, a.written_id, 
 from adjustments a join disbursements d on d.reference = a.disbursement
 where d.merchant_id <> a.merchant_id or d.date <= a.day
 union all
+select format('%s %s names order %s, which is missing', kind, written_id, order_key)
+from adjustments a
+where order_key is not null and not exists (select from orders where key = a.order_key)
+union all
 select format('the reversal of %s %s does not undo it', back.kind, back.written_id)
 from adjustments back
 left join adjustments a on a.origin = 'entered' and a.key = back.key

@@ -63,6 +63,7 @@ with steps as (
     from (select key, account, change from changes
           union all
           select key, account, -change from posting_legs) both_sides
+    where change <> 0
     group by key, account having sum(change) <> 0
 ), due (key, merchant_id, currency, effective_date) as (
     select 'disbursement:' || reference, merchant_id, currency, date from disbursements

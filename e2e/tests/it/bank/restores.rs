@@ -47,6 +47,15 @@ async fn repost(office: &Office) -> Value {
     office.admin.post("/v1/audit/repost", json!({})).await.expect(200)
 }
 
+/// The preview could not answer if it had to read the ledger's postings.
+async fn expect_preview_without_postings(office: &Office) {
+    assert_eq!(office.complaints().await, "");
+    let mut gate = office.database("payment-svc").begin().await.unwrap();
+    sqlx::query("lock table internal_legs").execute(&mut *gate).await.unwrap();
+    office.preview(json!({})).await;
+    gate.rollback().await.unwrap();
+}
+
 async fn confirm_restore(office: &Office) {
     let refused = office.create("too soon", json!({})).await;
     assert_eq!(refused.expect(409)["code"], "restored");
@@ -114,6 +123,28 @@ async fn an_older_ledger_fails_verify_until_a_repost() {
     assert_eq!(repost(&office).await, json!({"postings": 2400, "recovered": 0}));
     office.expect_owed(["19.99", "99.05"]).await;
     assert_eq!(repost(&office).await["postings"], 0);
+    expect_preview_without_postings(&office).await;
+}
+
+#[tokio::test]
+async fn as_many_postings_on_both_sides_are_not_taken_for_the_same_ones() {
+    let office = Office::with_two_shops(&[]).await;
+    expect_preview_without_postings(&office).await;
+    let ledger = Backup::take(&office, "payment-svc").await;
+    let early = Backup::take(&office, "disbursement-svc").await;
+    let early = Backup { file: early.file.with_extension("early"), ..early };
+    std::fs::rename(early.file.with_extension("backup"), &early.file).unwrap();
+    office.order("a2", "ada", "10.00", "2024-03-05").await;
+    office.run("2024-03-06").await;
+    let late = Backup::take(&office, "disbursement-svc").await;
+
+    // Both go back, and the same day is disbursed with another amount.
+    ledger.put_back(&office).await;
+    early.put_back(&office).await;
+    office.order("a2", "ada", "11.00", "2024-03-05").await;
+    office.run("2024-03-06").await;
+    late.restore(&office).await;
+    assert_eq!(codes(&office.preview(json!({})).await["skipped"]), ["ledger_ahead"; 2]);
 }
 
 #[tokio::test]
@@ -149,6 +180,7 @@ async fn older_disbursements_pay_nothing_twice_and_recover_from_the_ledger() {
     office.change_shop("ada", json!({"on_hold": false})).await;
     assert_eq!(office.file("again").await["total"], "19.99");
     office.expect_owed(["0.00", "0.00"]).await;
+    expect_preview_without_postings(&office).await;
 }
 
 #[tokio::test]

@@ -112,3 +112,19 @@ async fn a_void_leaves_cancelled_orders_and_is_refused_for_what_others_corrected
     assert_eq!(fields(&paid, &["gross"]), ["20.00"]);
     assert_books_agree(&stack).await;
 }
+
+#[tokio::test]
+async fn the_report_by_merchant_has_every_row_however_many_pages_that_takes() {
+    let stack = stack_with_shops().await;
+    let header = "reference,email,live_on,disbursement_frequency,minimum_monthly_fee\n".to_owned();
+    let row = |n| format!("many{n},,2020-01-01,DAILY,1\n");
+    import(&stack, "merchants", (0..1010).fold(header, |file, n| file + &row(n))).await;
+    run_through(&stack, "2020-02-01").await;
+
+    let whole = stack.admin.get("/v1/reports/merchants").await.expect(200);
+    assert_eq!(whole["data"].as_array().unwrap().len(), 1010);
+    let paged = stack.admin.list("/v1/reports/merchants?year=2020").await;
+    assert_eq!(whole["data"].as_array().unwrap(), &paged);
+    let csv = stack.admin.get("/v1/reports/merchants?format=csv").await.text();
+    assert_eq!(csv.lines().count(), 1011);
+}

@@ -2,8 +2,8 @@
 
 use jiff::civil::Date;
 use proto::{
-    disbursement::{Report, ReportRequest, ReportRow},
-    rpc::{Rpc, reports},
+    disbursement::{MerchantReportRequest, ReportRequest, ReportRow},
+    rpc::reports,
 };
 use serde::{Deserialize, Serialize};
 
@@ -31,14 +31,6 @@ impl By {
         }
     }
 
-    fn rpc(self) -> Rpc<ReportRequest, Report> {
-        match self {
-            Self::Year => reports::GET_YEARLY_REPORT,
-            Self::Month => reports::GET_MONTHLY_REPORT,
-            Self::Merchant => reports::GET_MERCHANT_REPORT,
-        }
-    }
-
     fn operation(self) -> &'static str {
         match self {
             Self::Year => "get_yearly_report",
@@ -60,6 +52,25 @@ impl Choice {
     fn request(&self) -> ReportRequest {
         ReportRequest { year: self.year, month: self.month.clone(), ..Default::default() }
     }
+
+    fn merchant_request(&self, cursor: Option<String>) -> MerchantReportRequest {
+        let (year, month) = (self.year, self.month.clone());
+        MerchantReportRequest { year, month, cursor, ..Default::default() }
+    }
+
+    /// The rows to show, and the cursor of any more.
+    async fn rows(&self, context: &Context) -> Result<(Vec<ReportRow>, Option<String>), Problem> {
+        let rpc = match self.by {
+            By::Year => reports::GET_YEARLY_REPORT,
+            By::Month => reports::GET_MONTHLY_REPORT,
+            By::Merchant => {
+                let request = self.merchant_request(context.cursor());
+                let page = context.call(reports::LIST_MERCHANT_REPORT, request).await?;
+                return Ok((page.data, page.next_cursor));
+            }
+        };
+        Ok((context.call(rpc, self.request()).await?.data, None))
+    }
 }
 
 #[derive(Template)]
@@ -74,6 +85,7 @@ struct Table {
     title: String,
     csv: String,
     rows: Vec<Row>,
+    next_cursor: Option<String>,
 }
 
 struct Row {
@@ -96,12 +108,13 @@ async fn show(context: Context) -> Page {
     }
     let mut tables = Vec::new();
     for (title, choice) in choices {
-        let rows = context.call(choice.by.rpc(), choice.request()).await?.data;
+        let (rows, next_cursor) = choice.rows(&context).await?;
         tables.push(Table {
             by: choice.by,
             title,
             csv: link::with_query("/console/reports.csv", &choice),
             rows: rows.into_iter().map(|figures| row(choice.by, figures, &opened)).collect(),
+            next_cursor,
         });
     }
     context.show(ReportsPage { context: &context, tables })
@@ -134,5 +147,11 @@ fn row(by: By, figures: ReportRow, opened: &Choice) -> Row {
 async fn download(context: Context) -> Page {
     let choice: Choice = context.query()?;
     let name = format!("report-by-{}.csv", choice.by.name());
-    context.csv(&name, choice.by.rpc(), choice.request()).await
+    match choice.by {
+        By::Year => context.csv(&name, reports::GET_YEARLY_REPORT, choice.request()).await,
+        By::Month => context.csv(&name, reports::GET_MONTHLY_REPORT, choice.request()).await,
+        By::Merchant => {
+            context.csv(&name, reports::LIST_MERCHANT_REPORT, choice.merchant_request(None)).await
+        }
+    }
 }

@@ -89,6 +89,7 @@ fn is_out_of_date(error: &sqlx::Error) -> bool {
 pub async fn write_rest(connection: &mut PgConnection, books: &Books<'_>) -> Result<()> {
     write_unfunded(connection, books).await?;
     write_internal_legs(connection, books).await?;
+    tally_postings(connection, books).await?;
     open_pending_transfers(connection, books).await?;
     end_pending_transfers(connection, books).await
 }
@@ -126,6 +127,35 @@ async fn write_internal_legs(connection: &mut PgConnection, books: &Books<'_>) -
     .execute(connection)
     .await?;
     Ok(())
+}
+
+async fn tally_postings(connection: &mut PgConnection, books: &Books<'_>) -> Result<()> {
+    let summaries: Vec<String> =
+        books.transactions.iter().filter_map(|(booked, _)| posting_summary(booked)).collect();
+    if summaries.is_empty() {
+        return Ok(());
+    }
+    sqlx::query(
+        "update posting_tally
+         set count = count + cardinality($1::text[]),
+             marks = marks # (select bit_xor(posting_mark(summary)) from unnest($1::text[]) summary)
+         where only_row",
+    )
+    .bind(summaries)
+    .execute(connection)
+    .await?;
+    Ok(())
+}
+
+/// As `posting_mark` takes it. None for any other kind of transaction.
+fn posting_summary(instruction: &Instruction) -> Option<String> {
+    let movement = &instruction.movement;
+    let posting = instruction.posting.as_ref().filter(|_| movement.kind == Kind::Posting)?;
+    let mut changes: Vec<i64> = posting.changes().map(|(_, change)| change).collect();
+    changes.sort_unstable();
+    let mut words = vec![movement.request_id.clone(), movement.currency.to_string()];
+    words.extend(changes.iter().map(i64::to_string));
+    Some(words.join(" "))
 }
 
 async fn open_pending_transfers(connection: &mut PgConnection, books: &Books<'_>) -> Result<()> {

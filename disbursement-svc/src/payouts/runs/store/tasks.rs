@@ -1,19 +1,26 @@
 //! The SQL for run tasks. A task is one merchant's part of one run.
 
-use futures::{Stream, TryStreamExt};
 use money::Currency;
 use platform::{
     Result,
     copy::{Rows, column},
     db::Sql,
 };
-use sqlx::{FromRow, PgConnection};
+use sqlx::{FromRow, PgConnection, Row, postgres::PgRow};
 use uuid::Uuid;
 
-use crate::payouts::{positions::Cutoff, runs::settle::Totals};
+use crate::{
+    database::minor_units,
+    payouts::{
+        positions::Cutoff,
+        runs::{settle::Totals, summary::Sum},
+    },
+};
 
 /// Enough to spread a transaction's fixed cost, and few enough for workers to share a small run.
-pub const MERCHANTS_AT_ONCE: i64 = 8;
+pub const MERCHANTS_AT_ONCE: i64 = 32;
+/// In a backfill each merchant may have years of payouts, which are held in memory together.
+pub const BACKFILLED_AT_ONCE: i64 = 8;
 const MAX_TRIES: i32 = 4;
 const FIRST_BACKOFF_MILLISECONDS: i32 = 250;
 
@@ -52,8 +59,9 @@ pub async fn claim(transaction: &mut PgConnection) -> Result<Option<Claim>> {
                 case when first.failures > 0 then array[first.merchant_id] else array(
                     select merchant_id from run_tasks
                     where run_id = r.id and state = 'waiting' and failures = 0
-                    order by merchant_id limit $1 for update skip locked) end merchant_ids
-         from (select id, through, horizon, actor, traceparent from runs
+                    order by merchant_id limit case when r.backfill then $2 else $1 end
+                    for update skip locked) end merchant_ids
+         from (select id, through, backfill, horizon, actor, traceparent from runs
                where status = 'running' order by sequence offset 0) r,
               lateral (select merchant_id, failures from run_tasks
                        where run_id = r.id and state = 'waiting' and due_at <= now()
@@ -61,6 +69,7 @@ pub async fn claim(transaction: &mut PgConnection) -> Result<Option<Claim>> {
          limit 1",
     )
     .bind(MERCHANTS_AT_ONCE)
+    .bind(BACKFILLED_AT_ONCE)
     .fetch_optional(transaction)
     .await?)
 }
@@ -152,12 +161,13 @@ pub async fn notes(
     limit: i64,
 ) -> Result<Vec<Note>> {
     Ok(sqlx::query_as(
-        "select run.id run_id, wanted.state = 'failed' failed, m.reference merchant_reference,
-                t.reason
+        "select run.id run_id, wanted.state = 'failed' failed, t.reason,
+                (select reference from merchants where id = t.merchant_id) merchant_reference
          from unnest($1) run (id), unnest(array['skipped', 'failed']) wanted (state), lateral (
-             select merchant_id, reason from run_tasks where run_id = run.id and state = wanted.state
+             select merchant_id, reason from run_tasks
+             where run_id = run.id and state = wanted.state and state in ('skipped', 'failed')
              order by merchant_id limit $2) t
-         join merchants m on m.id = t.merchant_id order by m.id",
+         order by t.merchant_id",
     )
     .bind(run_ids)
     .bind(limit)
@@ -165,25 +175,38 @@ pub async fn notes(
     .await?)
 }
 
-/// A task that made a disbursement or charged a monthly fee.
-#[derive(FromRow)]
-pub struct Paid {
-    pub run_id: Uuid,
-    pub currency: Sql<Currency>,
-    #[sqlx(flatten)]
-    pub totals: Totals,
-}
-
-pub fn paid<'a>(
-    connection: &'a mut PgConnection,
-    run_ids: &'a [Uuid],
-) -> impl Stream<Item = Result<Paid>> + Unpin + 'a {
-    sqlx::query_as(
-        "select run_id, currency, disbursements, orders, gross, fees, refunds, adjustments, vat,
-                reserve_held, reserve_released, amount, monthly_fees, monthly_fees_amount
-         from run_tasks where run_id = any($1) and (disbursements > 0 or monthly_fees > 0)",
-    )
-    .bind(run_ids)
-    .fetch(connection)
-    .err_into()
+/// By run and currency, of the tasks that made a disbursement or charged a monthly fee.
+pub async fn sums(
+    connection: &mut PgConnection,
+    run_ids: &[Uuid],
+) -> Result<Vec<(Uuid, Currency, Sum)>> {
+    let query = sqlx::query(
+        "select run_id, currency, sum(disbursements)::int8 disbursements, sum(orders)::int8 orders,
+                sum(gross) gross, sum(fees) fees, sum(refunds) refunds, sum(adjustments) adjustments,
+                sum(vat) vat, sum(reserve_held) reserve_held, sum(reserve_released) reserve_released,
+                sum(amount) amount, sum(monthly_fees)::int8 monthly_fees,
+                sum(monthly_fees_amount) monthly_fees_amount
+         from run_tasks where run_id = any($1) and (disbursements > 0 or monthly_fees > 0)
+         group by run_id, currency",
+    );
+    let read = |row: PgRow| {
+        let count = |column: &str| row.try_get(column).map(i64::unsigned_abs);
+        let amount = |column: &str| row.try_get(column).map(minor_units);
+        let sum = Sum {
+            disbursements: count("disbursements")?,
+            orders: count("orders")?,
+            gross: amount("gross")?,
+            fees: amount("fees")?,
+            refunds: amount("refunds")?,
+            adjustments: amount("adjustments")?,
+            vat: amount("vat")?,
+            reserve_held: amount("reserve_held")?,
+            reserve_released: amount("reserve_released")?,
+            amount: amount("amount")?,
+            monthly_fees: count("monthly_fees")?,
+            monthly_fees_amount: amount("monthly_fees_amount")?,
+        };
+        Ok((row.try_get::<Uuid, _>("run_id")?, row.try_get::<Sql<Currency>, _>("currency")?.0, sum))
+    };
+    Ok(query.bind(run_ids).try_map(read).fetch_all(connection).await?)
 }
