@@ -2,6 +2,7 @@
 
 mod overview;
 mod reports;
+pub(crate) mod search;
 mod store;
 
 use jiff::Timestamp;

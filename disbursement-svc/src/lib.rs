@@ -36,14 +36,14 @@ use proto::disbursement::{
     external_payments_server::ExternalPaymentsServer, intake_server::IntakeServer,
     merchants_server::MerchantsServer, orders_server::OrdersServer,
     paying_accounts_server::PayingAccountsServer, reports_server::ReportsServer,
-    runs_server::RunsServer,
+    runs_server::RunsServer, search_server::SearchServer,
 };
 use tonic::service::Routes;
 
 use crate::{
     approved::Approved,
     bank::Bank,
-    books::ReportsService,
+    books::{ReportsService, search::SearchService},
     journal::Journal,
     payouts::{
         grpc::{DisbursementsService, MerchantsService},
@@ -136,6 +136,7 @@ pub fn run(settings: Settings) -> anyhow::Result<()> {
         .add_service(RunsServer::new(runner))
         .add_service(DisbursementsServer::new(DisbursementsService { pool: pool.clone() }))
         .add_service(ReportsServer::new(ReportsService { pool: pool.clone(), daily_run }))
+        .add_service(SearchServer::new(SearchService { pool: pool.clone() }))
         .add_service(BankFilesServer::new(bank.clone()))
         .add_service(BankPaymentsServer::new(bank.clone()))
         .add_service(PayingAccountsServer::new(bank.clone()))

@@ -1,6 +1,8 @@
 //! Price plans: how commission is charged from a date on. Adding or withdrawing one looks at
 //! stored orders, and so is in `sales::plan_changes`.
 
+pub mod examples;
+pub mod listing;
 pub mod proposal;
 pub mod store;
 pub mod wire;

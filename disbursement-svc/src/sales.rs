@@ -8,7 +8,7 @@ mod filter;
 pub mod grpc;
 pub mod intake;
 pub mod lots;
-mod orders;
+pub(crate) mod orders;
 pub(crate) mod plan_changes;
 mod refunds;
 pub(crate) mod reversals;

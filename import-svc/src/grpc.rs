@@ -101,7 +101,8 @@ impl Imports for Api {
         let page = Page::new(request.limit, request.cursor.as_deref())?;
         let kind = request.kind.as_deref().map(str::parse).transpose()?;
         let status = request.status.as_deref().map(imports::Status::parse).transpose()?;
-        let filter = store::Filter { kind, status, sender: access::confined_to(&caller) };
+        let sender = access::confined_to(&caller);
+        let filter = store::Filter { kind, status, sender, unresolved: request.unresolved() };
         let mut rows = store::list(&self.pool, filter, request.newest_first(), &page).await?;
         let next_cursor = page.finish(&mut rows, |import| import.sequence);
         let data = rows.into_iter().map(Import::from).collect();
@@ -127,6 +128,13 @@ impl Imports for Api {
     async fn void_import(&self, request: Request<RecordId>) -> Answer<Import> {
         let unconfirmed = |RecordId { id }| VoidImportRequest { id, confirm: None };
         self.void_import_rows(request.map(unconfirmed)).await
+    }
+
+    async fn dismiss_import(&self, request: Request<RecordId>) -> Answer<Import> {
+        let caller = Caller::of(&request, STAFF)?;
+        let import = self.named(&request).await?;
+        imports::resolution::dismiss(&self.pool, &caller, &import).await?;
+        Ok(Response::new(import.into()))
     }
 
     async fn list_errors(&self, request: Request<ImportPageRequest>) -> Answer<RowProblemList> {

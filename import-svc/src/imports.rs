@@ -2,6 +2,7 @@
 
 mod inspect;
 pub mod original;
+pub mod resolution;
 pub mod store;
 mod upload;
 

@@ -29,7 +29,7 @@ use strum::VariantArray;
 use tracing::Instrument;
 
 use crate::{
-    imports::{Import, Status, store},
+    imports::{Import, Status, resolution, store},
     kind::Kind,
 };
 
@@ -155,7 +155,9 @@ impl Jobs {
         match pipeline::run(self, &mut work, import).await {
             Ok(summary) => {
                 work.commit().await?;
-                store::complete(transaction, import.id, summary).await
+                let completed = store::complete(transaction, import.id, summary).await?;
+                resolution::note_mended(transaction, &completed).await?;
+                Ok(completed)
             }
             Err(Error::Refused(refusal)) => {
                 work.rollback().await?;

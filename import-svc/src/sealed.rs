@@ -7,6 +7,7 @@ pub static TABLES: &[Table] = &[
     Table::fixed("file_chunks").hashed_by_writer("import_id position data"),
     Table::left_out("problems", "it only explains rows that were not taken"),
     Table::left_out("skipped_rows", "it only explains rows that were not taken"),
+    Table::left_out("import_resolutions", "it only takes a reminder off the home page"),
     Table::editable("import_profiles"),
     Table::fixed("merchants"),
     Table::fixed("payers").hashed_by_writer("identity id public_key"),

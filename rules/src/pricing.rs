@@ -70,7 +70,8 @@ pub struct Commission {
     pub limit: Option<Limit>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Display)]
+#[strum(serialize_all = "snake_case")]
 pub enum Limit {
     Minimum,
     Maximum,
@@ -184,5 +185,17 @@ impl PriceList {
             plans.iter().rfind(|plan| plan.effective_from <= day)
         };
         latest(Some(merchant_id)).or_else(|| latest(None))
+    }
+
+    /// The day on which another plan takes over from this one. For a merchant, its first own plan
+    /// also takes over from every default.
+    pub fn taken_over_on(&self, plan: &Plan, merchant_id: Option<i32>) -> Option<Date> {
+        let plans_of = |owner| self.0.get(&(owner, plan.currency)).into_iter().flatten();
+        let is_later =
+            |other: &&Arc<Plan>| (other.effective_from, other.id) > (plan.effective_from, plan.id);
+        let next = plans_of(plan.merchant_id).find(is_later);
+        let is_default_for_merchant = plan.merchant_id.is_none() && merchant_id.is_some();
+        let first_own = plans_of(merchant_id).next().filter(|_| is_default_for_merchant);
+        next.into_iter().chain(first_own).map(|other| other.effective_from).min()
     }
 }

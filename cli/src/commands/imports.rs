@@ -141,6 +141,11 @@ pub enum Action {
     },
     /// Imports the file of a dry run, without sending it again
     Confirm(Chosen),
+    /// Says that its failure or its rejected rows need nothing more
+    Dismiss {
+        /// The import's id
+        id: String,
+    },
     /// Takes back an import of orders, refunds or adjustments, while none of them is paid
     Void {
         /// The import's id
@@ -165,6 +170,9 @@ pub struct List {
     /// Only imports with this status
     #[arg(long, value_parser = ["running", "completed", "failed"])]
     status: Option<String>,
+    /// Only those that failed or rejected rows, and were neither mended nor dismissed
+    #[arg(long)]
+    unresolved: bool,
     #[command(flatten)]
     #[serde(skip)]
     paging: Paging,
@@ -241,6 +249,7 @@ impl Action {
                 let confirm = post(&["imports", &import.id(session).await?, "confirm"]);
                 report(session, session.api.call(confirm).await?, None).await
             }
+            Self::Dismiss { id } => session.show(post(&["imports", &id, "dismiss"])).await,
             Self::Void { id, confirm } => {
                 let fields = json!({"confirm": confirm.then_some(true)});
                 session.show(post(&["imports", &id, "void"]).with(fields)).await

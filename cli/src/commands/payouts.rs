@@ -1,5 +1,5 @@
 use proto::{
-    disbursement::{Disbursement, MonthlyFee, ReportRow, Run, Statement, StatementLine},
+    disbursement::{Disbursement, Match, MonthlyFee, ReportRow, Run, Statement, StatementLine},
     schema::Described,
 };
 use serde::Serialize;
@@ -28,6 +28,8 @@ const DISBURSEMENTS: View = View::of::<Disbursement>(
 );
 const STATEMENT: View =
     View::of::<StatementLine>("kind id date description gross rate fixed? fee amount", "No lines.");
+const MATCHES: View =
+    View::of::<Match>("kind name merchant_reference date currency amount", "Nothing was found.");
 const MONTHLY_FEES: View = View::of::<MonthlyFee>(
     "month merchant_reference currency minimum commission amount mode",
     "No month fell short of its minimum.",
@@ -111,6 +113,12 @@ pub enum Command {
     },
     /// Shows what is owed, the last and next run, and what needs a person
     Status,
+    /// Finds orders, refunds, adjustments, payouts and invoices by id or amount
+    Search {
+        /// An id or an amount. 1005 also finds the orders #1005 and shop:1005
+        #[arg(value_name = "TEXT")]
+        q: String,
+    },
 }
 
 impl Command {
@@ -138,6 +146,7 @@ impl Command {
             Self::MonthlyFees { paging, .. } => {
                 session.list(get(&["monthly-fees"]).with(fields), &MONTHLY_FEES, paging).await
             }
+            Self::Search { .. } => session.table(get(&["search"]).with(fields), &MATCHES).await,
             Self::Status => session.show(get(&["overview"])).await,
         }
     }

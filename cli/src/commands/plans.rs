@@ -13,7 +13,7 @@ use crate::{
 };
 
 const PLANS: View = View::of::<Plan>(
-    "effective_from merchant_reference currency tiers minimum maximum rounding basis on_refund id",
+    "effective_from effective_to standing merchant_reference currency tiers minimum maximum rounding basis on_refund id",
     "No plans.",
 );
 
@@ -65,6 +65,12 @@ pub struct NewPlan {
     /// Whether commission is kept or given back when an order is refunded [default: keep]
     #[arg(long, value_parser = ["keep", "return"])]
     on_refund: Option<String>,
+    /// Checks the plan, shows what it charges on some amounts, and stores nothing
+    #[arg(long)]
+    dry_run: bool,
+    /// In a dry run, also works the commission out on this amount
+    #[arg(long, value_name = "AMOUNT", requires = "dry_run")]
+    example_amount: Option<String>,
 }
 
 impl Default for Action {

@@ -73,6 +73,7 @@ impl From<Listed> for wire::Plan {
             minimum: prices.minimum.map(|minimum| currency.format(minimum)),
             maximum: prices.maximum.map(|maximum| currency.format(maximum)),
             on_refund: prices.on_refund.to_string(),
+            ..Self::default()
         }
     }
 }

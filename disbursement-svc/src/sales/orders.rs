@@ -85,6 +85,21 @@ pub async fn list(pool: &PgPool, filter: Filter, page: Page<Place>) -> Result<wi
     Ok(wire::OrderList { data: show(&mut snapshot, found).await?, next_cursor })
 }
 
+/// The keys of the orders that have one of these amounts, among about the latest `among`.
+pub async fn latest_of_amounts(
+    connection: &mut PgConnection,
+    merchant_id: Option<i32>,
+    amounts: &[i64],
+    among: i64,
+) -> Result<Vec<String>> {
+    let dates = input::DateRange::parse(None, None)?;
+    let latest = Filter { merchant_id, dates, unpaid: None, order_key: None, newest_first: true };
+    let lots = lots::store::page(connection, &latest, None, among).await?;
+    let mut orders = lots::unpack_all(&lots)?;
+    orders.retain(|order| amounts.contains(&order.line.amount));
+    Ok(column(&orders, |order| Id::stored(order.line.id).key.to_owned()))
+}
+
 fn passes(order: &Order, filter: &Filter) -> bool {
     let is_paid = order.disbursement.is_some();
     let is_waiting = !is_paid && !order.standing.cancelled;

@@ -1,7 +1,7 @@
 //! Adding and withdrawing plans. Neither may change what a stored order is charged.
 
 use jiff::civil::Date;
-use money::Currency;
+use money::{Currency, Money};
 use platform::{Result, approvals::Gate, audit, copy::column, input};
 use proto::disbursement as wire;
 use rules::{calendar::add_days, pricing::Plan};
@@ -9,7 +9,7 @@ use sqlx::{PgConnection, PgPool};
 
 use super::lots;
 use crate::{
-    locks,
+    database, locks,
     merchants::{self, terms::check_currency},
     plans::{self, Plans, store::Listed},
     rejection::Rejection,
@@ -23,27 +23,10 @@ pub async fn add(
     request: &wire::CreatePlanRequest,
 ) -> Result<wire::Plan> {
     let caller = gate.caller();
-    let effective_from = input::date("effective_from", &request.effective_from)?;
-    let given = request.currency.as_ref().map(|code| input::currency("currency", code));
-    let given = given.transpose()?;
-
     let mut transaction = pool.begin().await?;
     // No order is priced between the check for stored ones and the commit.
     locks::stop_orders(&mut transaction).await?;
-    let merchant = match &request.merchant_reference {
-        Some(reference) => Some(merchants::get(&mut *transaction, reference).await?),
-        None => None,
-    };
-    let own_currency = merchant.as_ref().map(|merchant| merchant.terms.currency);
-    let currency = own_currency.or(given).unwrap_or(Currency::EUR);
-    check_currency(given.map_or("", Currency::code), currency)?;
-    let mut plan = Plan {
-        id: 0,
-        merchant_id: merchant.as_ref().map(|merchant| merchant.id),
-        currency,
-        effective_from,
-        prices: plans::wire::prices(request, currency)?,
-    };
+    let Listed { mut plan, merchant_reference } = parse(&mut transaction, request).await?;
     // A request that is sent again finds its plan, and adds nothing.
     let newest = plans::store::newest_of_same_start(&mut transaction, &plan).await?;
     if let Some(same) = newest.filter(|newest| newest.plan.prices == plan.prices) {
@@ -52,7 +35,6 @@ pub async fn add(
     check_reprices_nothing(&mut transaction, &plan).await?;
     plan.id = plans::store::insert(&mut transaction, &plan).await?;
 
-    let merchant_reference = merchant.map(|merchant| merchant.terms.reference);
     let added = Listed { plan, merchant_reference };
     let detail = added.describe();
     audit::record(&mut transaction, caller, "plan.created", added.subject(), &detail).await?;
@@ -80,6 +62,39 @@ pub async fn withdraw(pool: &PgPool, gate: &Gate, id: &str) -> Result<wire::Plan
     let proposal = plans::proposal::of_withdrawal(&mut transaction, &found).await?;
     gate.commit(transaction, Some(proposal)).await?;
     Ok(found.into())
+}
+
+/// Refuses what `add` would, and otherwise gives the plan with its examples. It has no id.
+pub async fn rehearse(pool: &PgPool, request: &wire::CreatePlanRequest) -> Result<wire::Plan> {
+    let mut snapshot = database::begin_snapshot(pool).await?;
+    let proposed = parse(&mut snapshot, request).await?;
+    let currency = proposed.plan.currency;
+    let asked = request.example_amount.as_deref();
+    let asked = asked.map(|text| input::positive_amount("example_amount", text, currency));
+    let examples = plans::examples::of(&proposed.plan, asked.transpose()?.map(Money::minor));
+    check_reprices_nothing(&mut snapshot, &proposed.plan).await?;
+    Ok(wire::Plan { id: String::new(), examples, ..proposed.into() })
+}
+
+async fn parse(connection: &mut PgConnection, request: &wire::CreatePlanRequest) -> Result<Listed> {
+    let effective_from = input::date("effective_from", &request.effective_from)?;
+    let given = request.currency.as_ref().map(|code| input::currency("currency", code));
+    let given = given.transpose()?;
+    let merchant = match &request.merchant_reference {
+        Some(reference) => Some(merchants::get(connection, reference).await?),
+        None => None,
+    };
+    let own_currency = merchant.as_ref().map(|merchant| merchant.terms.currency);
+    let currency = own_currency.or(given).unwrap_or(Currency::EUR);
+    check_currency(given.map_or("", Currency::code), currency)?;
+    let plan = Plan {
+        id: 0,
+        merchant_id: merchant.as_ref().map(|merchant| merchant.id),
+        currency,
+        effective_from,
+        prices: plans::wire::prices(request, currency)?,
+    };
+    Ok(Listed { plan, merchant_reference: merchant.map(|merchant| merchant.terms.reference) })
 }
 
 async fn check_reprices_nothing(transaction: &mut PgConnection, plan: &Plan) -> Result<()> {

@@ -78,6 +78,10 @@ pub(super) fn operations() -> Vec<Operation> {
             .example(r#"{"confirm": false}"#)
             .refuses(&[CONFLICT, RULE])
             .slow(),
+        post("dismiss_import", "/v1/imports/{id}/dismiss", STAFF)
+            .calls(imports::DISMISS_IMPORT, Reply::Record)
+            .summary("Say that an import's failure or rejected rows need nothing more")
+            .describe("It then leaves the list of `unresolved` imports, as a mended one does."),
         get("list_import_profiles", "/v1/import-profiles", STAFF)
             .calls(import_profiles::LIST_IMPORT_PROFILES, Reply::Rows)
             .summary("List import profiles"),

@@ -61,6 +61,10 @@ pub(super) fn operations() -> Vec<Operation> {
             .calls(merchants::LIST_PLANS, Reply::Rows)
             .summary("List price plans")
             .refuses(&[UNKNOWN]),
+        get("list_merchant_plans", "/v1/merchants/{reference}/plans", STAFF_OR_MERCHANT)
+            .calls(merchants::LIST_MERCHANT_PLANS, Reply::Rows)
+            .summary("List a merchant's prices")
+            .describe("Its own plans and the defaults of its currency, each with worked examples."),
         delete("withdraw_plan", "/v1/plans/{id}", ADMIN)
             .calls(merchants::WITHDRAW_PLAN, Reply::Record)
             .may_wait()

@@ -1,6 +1,6 @@
 //! Runs, disbursements and reports.
 
-use proto::rpc::{disbursements, reports, runs};
+use proto::rpc::{disbursements, reports, runs, search};
 
 use super::prelude::*;
 
@@ -59,5 +59,13 @@ pub(super) fn operations() -> Vec<Operation> {
         get("get_overview", "/v1/overview", STAFF)
             .calls(reports::GET_OVERVIEW, Reply::Record)
             .summary("See where payouts stand"),
+        get("search", "/v1/search", STAFF_OR_MERCHANT)
+            .calls(search::LIST_MATCHES, Reply::Rows)
+            .summary("Find a record by its id or amount")
+            .describe(
+                "A text that is nobody's id is looked for as an amount: among all bank payments, \
+                 and the latest 5,000 records of each other kind.",
+            )
+            .refuses(&[UNKNOWN]),
     ]
 }

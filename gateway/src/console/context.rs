@@ -85,7 +85,7 @@ impl Context {
     }
 
     pub fn may_search(&self) -> bool {
-        ["list_merchants", "get_order", "get_disbursement"].into_iter().any(|it| self.may(it))
+        self.may("list_merchants") || self.may("search")
     }
 
     /// The session to call an operation with, or a 403. Its pass is fresh, even after a long run.

@@ -20,6 +20,7 @@ pub struct Form {
     button: &'static str,
     is_dangerous: bool,
     has_preview: bool,
+    is_unfolded: bool,
 }
 
 impl HtmlSafe for Form {}
@@ -40,6 +41,11 @@ impl Form {
     /// Adds a button that sends the form with `preview=true`.
     pub fn with_preview(self) -> Self {
         Self { has_preview: true, ..self }
+    }
+
+    /// For the form that its page is there for.
+    pub fn unfolded(self) -> Self {
+        Self { is_unfolded: true, ..self }
     }
 
     pub fn with(mut self, input: Input) -> Self {

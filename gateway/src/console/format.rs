@@ -3,6 +3,7 @@
 
 use askama::{Template, filters::HtmlSafe};
 use jiff::{Timestamp, civil::Date};
+use platform::input::FIRST_DATE;
 
 pub use crate::text::{counted, grouped as count};
 
@@ -85,6 +86,17 @@ pub fn percent(rate: &str) -> String {
 /// `2 Mar 2023`, from a date or a UTC time.
 pub fn day(date: &str) -> String {
     date_as(date, "%-d %b %Y")
+}
+
+/// `From 2 Mar 2023`, `Until 1 Apr 2023` or both. The first date there is counts as no start.
+pub fn days(first: &str, last: Option<&str>) -> String {
+    let has_start = first != FIRST_DATE.to_string();
+    match last {
+        Some(last) if has_start => format!("From {} until {}", day(first), day(last)),
+        Some(last) => format!("Until {}", day(last)),
+        None if has_start => format!("From {}", day(first)),
+        None => "From the start".to_owned(),
+    }
 }
 
 /// `Thu 2 Mar 2023`

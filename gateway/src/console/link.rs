@@ -27,6 +27,10 @@ records! {
     run => "runs",
 }
 
+pub fn prices(merchant_reference: &str) -> String {
+    merchant(merchant_reference) + "/plans"
+}
+
 /// `query` is a flat struct or a list of pairs, both of which can always be encoded.
 pub fn with_query(path: &str, query: &impl Serialize) -> String {
     match serde_urlencoded::to_string(query).unwrap_or_default().as_str() {

@@ -193,6 +193,7 @@ pub struct Filter<'a> {
     pub status: Option<Status>,
     /// Only what this subject sent in the `ingest` role.
     pub sender: Option<&'a str>,
+    pub unresolved: bool,
 }
 
 pub async fn list(
@@ -206,6 +207,7 @@ pub async fn list(
         "select {LISTED_COLUMNS}, '{{}}'::jsonb as layout, report - 'preview' as report from imports
          where sequence {beyond} $1 and kind = coalesce($2, kind) and status = coalesce($3, status)
            and ($5::text is null or actor = $5 and actor_role = 'ingest')
+           and (not $6 or id in (select id from unresolved_imports))
          order by sequence {order} limit $4"
     );
     let query = sqlx::query_as(AssertSqlSafe(sql))
@@ -213,7 +215,8 @@ pub async fn list(
         .bind(filter.kind.map(Kind::name))
         .bind(filter.status)
         .bind(page.fetch())
-        .bind(filter.sender);
+        .bind(filter.sender)
+        .bind(filter.unresolved);
     Ok(query.fetch_all(pool).await?)
 }
 

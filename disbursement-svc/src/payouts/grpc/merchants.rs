@@ -4,9 +4,9 @@ use platform::{approvals::Approvals, events::Events, identity::Caller, input, pa
 use proto::{
     common::RecordId,
     disbursement::{
-        CreateMerchantRequest, CreatePlanRequest, ListMerchantsRequest, ListPlansRequest, Merchant,
-        MerchantBalance, MerchantList, Plan, PlanList, UpdateMerchantRequest,
-        merchants_server::Merchants,
+        CreateMerchantRequest, CreatePlanRequest, ListMerchantPlansRequest, ListMerchantsRequest,
+        ListPlansRequest, Merchant, MerchantBalance, MerchantList, Plan, PlanList,
+        UpdateMerchantRequest, merchants_server::Merchants,
     },
 };
 use sqlx::PgPool;
@@ -85,6 +85,9 @@ impl Merchants for MerchantsService {
 
     async fn create_plan(&self, request: Request<CreatePlanRequest>) -> Reply<Plan> {
         let caller = Caller::admin(&request)?;
+        if request.get_ref().dry_run() {
+            return Ok(Response::new(plan_changes::rehearse(&self.pool, request.get_ref()).await?));
+        }
         let gate = self.approvals.gate(&caller, &Asked::CreatePlan(request.get_ref().clone()))?;
         Ok(Response::new(plan_changes::add(&self.pool, &gate, request.get_ref()).await?))
     }
@@ -102,9 +105,19 @@ impl Merchants for MerchantsService {
         let page = Page::new(query.limit, query.cursor.as_deref())?;
         let reference = query.merchant_reference.as_deref();
         let merchant = merchants::scope(&self.pool, &caller, reference).await?;
-        let mut rows = plans::store::page(&self.pool, merchant.as_ref(), &page).await?;
-        let next_cursor = page.finish(&mut rows, |listed| listed.plan.id);
-        let data = rows.into_iter().map(Into::into).collect();
-        Ok(Response::new(PlanList { data, next_cursor }))
+        let plans = plans::listing::list(&self.pool, merchant.as_ref(), page, input::today());
+        Ok(Response::new(plans.await?))
+    }
+
+    async fn list_merchant_plans(
+        &self,
+        request: Request<ListMerchantPlansRequest>,
+    ) -> Reply<PlanList> {
+        let caller = Caller::of(&request, STAFF_OR_OWNER)?;
+        let query = request.into_inner();
+        let page = Page::new(query.limit, query.cursor.as_deref())?;
+        let merchant = merchants::get_visible(&self.pool, &caller, &query.reference).await?;
+        let plans = plans::listing::list(&self.pool, Some(&merchant), page, input::today());
+        Ok(Response::new(plans.await?))
     }
 }

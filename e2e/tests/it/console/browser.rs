@@ -132,7 +132,7 @@ async fn an_operator_imports_runs_and_reads_in_a_browser() {
     browser.press("Runs").await;
     browser.press("Preview").await;
     let preview = browser.read("//*[@aria-label='Totals']//tbody").await;
-    assert_eq!(preview, "EUR 1 2 €2,040.00 €17.40 €0.00 €0.00 €2,022.60");
+    assert_eq!(preview, "EUR 1 €2,040.00 −€17.40 €0.00 €0.00 €2,022.60");
     assert!(stack.admin.list("/v1/disbursements").await.is_empty());
     browser.press("Start this run").await;
     browser.press("See the disbursements").await;

@@ -8,7 +8,7 @@ use super::{MARKUP, Visitor, location};
 const SHOP: &str = "/console/merchants/shop";
 
 /// An admin, who has added a daily merchant with default terms.
-async fn with_shop() -> (Stack, Visitor) {
+pub(super) async fn with_shop() -> (Stack, Visitor) {
     let stack = crate::stack(&[]).await;
     let admin = Visitor::sign_in(&stack, ADMIN_KEY).await;
     let shop = "reference=shop&email=&live_on=2023-01-01&disbursement_frequency=DAILY&\
@@ -18,18 +18,18 @@ async fn with_shop() -> (Stack, Visitor) {
 }
 
 /// `form` is written as `name=value&name=value`, with nothing escaped.
-async fn send(visitor: &Visitor, path: &str, form: &str) -> Reply {
+pub(super) async fn send(visitor: &Visitor, path: &str, form: &str) -> Reply {
     let fields: Vec<_> = form.split('&').filter_map(|field| field.split_once('=')).collect();
     visitor.post(path, &fields).await
 }
 
 /// Sends a form that must be taken, and gives the page that it leads to.
-async fn submit(visitor: &Visitor, path: &str, form: &str) -> String {
+pub(super) async fn submit(visitor: &Visitor, path: &str, form: &str) -> String {
     visitor.page(&location(&send(visitor, path, form).await)).await
 }
 
 #[track_caller]
-fn assert_shows(page: &str, texts: &[&str]) {
+pub(super) fn assert_shows(page: &str, texts: &[&str]) {
     for text in texts {
         assert!(page.contains(text), "{text:?} is not in:\n{page}");
     }

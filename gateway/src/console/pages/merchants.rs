@@ -7,8 +7,8 @@ use platform::{identity::Role, page::MAX_LIMIT};
 use proto::{
     disbursement::{
         CreateMerchantRequest, DisbursementList, ListDisbursementsRequest, ListMerchantsRequest,
-        ListMonthlyFeesRequest, ListPlansRequest, Merchant, MerchantBalance, MerchantList,
-        MonthlyFeeList, PlanList, UpdateMerchantRequest,
+        ListMonthlyFeesRequest, Merchant, MerchantBalance, MerchantList, MonthlyFeeList, PlanList,
+        UpdateMerchantRequest,
     },
     rpc::{disbursements, merchants},
 };
@@ -126,10 +126,6 @@ impl MerchantPage<'_> {
         order.into_iter().chain(self.context.offer("create_adjustment", adjustment)).collect()
     }
 
-    fn plan_form(&self) -> Option<Form> {
-        self.context.offer("create_plan", plans::own_plan_form(self.merchant))
-    }
-
     fn changes(&self, forms: Vec<Form>) -> Vec<Form> {
         forms.into_iter().filter_map(|form| self.context.offer("update_merchant", form)).collect()
     }
@@ -172,9 +168,8 @@ pub(super) async fn open(context: Context) -> Page {
         disbursements =
             context.attempt(context.call(disbursements::LIST_DISBURSEMENTS, latest).await);
     }
-    if context.may("list_plans") {
-        let all = ListPlansRequest { merchant_reference: reference(), limit, cursor: None };
-        plans = context.attempt(context.call(merchants::LIST_PLANS, all).await);
+    if context.may("list_merchant_plans") {
+        plans = context.attempt(plans::of_merchant(&context, &merchant.reference).await);
     }
     if context.may("list_monthly_fees") {
         let all = ListMonthlyFeesRequest { merchant_reference: reference(), limit, cursor: None };

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use jiff::{Timestamp, ToSpan, civil::Date};
+use jiff::{ToSpan, civil::Date};
 use money::Currency;
 use proto::{
-    common::Empty,
+    common::{Empty, RecordId},
     disbursement::{Overview, ReportRequest, ReportRow},
     imports::{Import, ListImportsRequest},
     rpc::{self, reports},
@@ -18,13 +18,10 @@ use crate::console::{
 };
 
 const CHART_MONTHS: i32 = 12;
-/// Imports that went wrong are listed for this long, from among the latest few.
-const IMPORT_TROUBLE_HOURS: i64 = 7 * 24;
-const LATEST_IMPORTS: u32 = 200;
-const MOST_IMPORT_TASKS: usize = 5;
+const MOST_IMPORT_TASKS: u32 = 10;
 
 pub fn routes() -> Vec<Route> {
-    vec![get("/console", home)]
+    vec![get("/console", home), post("/console/dismiss-import", dismiss_import)]
 }
 
 #[derive(Template)]
@@ -41,6 +38,8 @@ struct Task {
     advice: String,
     href: String,
     urgent: bool,
+    /// The id of the import that it is about, which a person can dismiss.
+    import_id: Option<String>,
 }
 
 struct Trend {
@@ -59,12 +58,13 @@ async fn home(context: Context) -> Page {
     let mut tasks = Vec::new();
     if context.may("list_imports") {
         let latest = ListImportsRequest {
-            limit: Some(LATEST_IMPORTS),
+            unresolved: Some(true),
+            limit: Some(MOST_IMPORT_TASKS),
             newest_first: Some(true),
             ..Default::default()
         };
         let imports = context.attempt(context.call(rpc::imports::LIST_IMPORTS, latest).await);
-        tasks = import_tasks(&imports.unwrap_or_default().data, Timestamp::now());
+        tasks = imports.unwrap_or_default().data.iter().map(import_task).collect();
     }
     if context.may("list_approvals") {
         let pending = context.attempt(approvals::count_pending(&context).await);
@@ -88,28 +88,25 @@ fn approval_task(pending: u64) -> Option<Task> {
         advice: "None takes effect until a second person has approved it.".into(),
         href: "/console/approvals".into(),
         urgent: false,
+        import_id: None,
     })
 }
 
-fn import_tasks(imports: &[Import], now: Timestamp) -> Vec<Task> {
-    let is_recent = |import: &&Import| {
-        let sent = import.created_at.parse::<Timestamp>();
-        sent.is_ok_and(|sent| (now.as_second() - sent.as_second()) / 3600 < IMPORT_TROUBLE_HOURS)
+async fn dismiss_import(context: Context) -> Page {
+    context.call(rpc::imports::DISMISS_IMPORT, RecordId { id: context.typed("id") }).await?;
+    go_to("/console")
+}
+
+fn import_task(import: &Import) -> Task {
+    let (name, urgent) = (imports::name(import), import.status == "failed");
+    let (what, advice) = if urgent {
+        (format!("{name} failed to import"), format::sentence(import.error()))
+    } else {
+        let rows = format::counted(import.rejected, "rejected row");
+        (format!("{rows} in {name}"), "Download, mend and send again.".into())
     };
-    let task = |import: &Import| {
-        let (name, urgent) = (imports::name(import), import.status == "failed");
-        let (what, advice) = if urgent {
-            (format!("{name} failed to import"), format::sentence(import.error()))
-        } else if import.rejected > 0 {
-            let rows = format::counted(import.rejected, "rejected row");
-            (format!("{rows} in {name}"), "Download, mend and send again.".into())
-        } else {
-            return None;
-        };
-        Some(Task { what, advice, href: link::import(&import.id), urgent })
-    };
-    let real = imports.iter().filter(|import| !import.dry_run && import.voided_at.is_none());
-    real.filter(is_recent).filter_map(task).take(MOST_IMPORT_TASKS).collect()
+    let import_id = Some(import.id.clone());
+    Task { what, advice, href: link::import(&import.id), urgent, import_id }
 }
 
 fn payout_tasks(overview: &Overview) -> Vec<Task> {
@@ -117,7 +114,13 @@ fn payout_tasks(overview: &Overview) -> Vec<Task> {
     let mut add = |count: u64, noun, state, advice: &str, href: &str, urgent| {
         if count > 0 {
             let what = format!("{} {state}", format::counted(count, noun));
-            tasks.push(Task { what, advice: advice.into(), href: href.into(), urgent });
+            tasks.push(Task {
+                what,
+                advice: advice.into(),
+                href: href.into(),
+                urgent,
+                import_id: None,
+            });
         }
     };
     if let Some(run) = &overview.last_run {

@@ -1,150 +1,107 @@
-//! Commission plans: the list, adding one, and withdrawing one that has priced nothing.
+//! Prices: the standard plans and each merchant's own, with a worked example beside their form.
 
-use platform::input::today;
+mod form;
+
+use platform::page::MAX_LIMIT;
 use proto::{
     common::RecordId,
-    disbursement::{CreatePlanRequest, ListPlansRequest, Merchant, Plan, PlanList, Tier},
+    disbursement::{ListMerchantPlansRequest, ListPlansRequest, Merchant, Plan, PlanList},
     rpc::merchants,
 };
 
-use super::{merchants::open as merchant_page, prelude::*};
-use crate::console::form::typed;
+use super::prelude::*;
 
 const PLANS: &str = "/console/plans";
-/// A plan with more tiers is made with the API or the `remit` command.
-const TIER_ROWS: usize = 5;
-
-const BASES: &[(&str, &str)] = &[("order", "Each order"), ("payout", "Each payout's total")];
-const ROUNDINGS: &[(&str, &str)] = &[("half_up", "Half up"), ("up", "Up")];
-const ON_REFUND: &[(&str, &str)] = &[("keep", "Kept"), ("return", "Given back")];
 
 pub fn routes() -> Vec<Route> {
     vec![
-        get(PLANS, list),
+        get(PLANS, |context| show_all(context, None)),
         post(PLANS, add_standard_plan),
         post("/console/plans/withdraw", withdraw),
+        get("/console/merchants/{reference}/plans", |context| show_own(context, None)),
         post("/console/merchants/{reference}/plans", add_own_plan),
     ]
 }
 
 #[derive(Template)]
 #[template(path = "plans.html")]
-struct ListPage<'a> {
+struct PricesPage<'a> {
     context: &'a Context,
+    /// Whose prices these are. None for the list of all plans.
+    merchant: Option<Merchant>,
     plans: PlanList,
-    add_form: Option<Form>,
+    form: Option<Form>,
+    /// The plan as it was typed, where a preview was asked for.
+    preview: Option<Plan>,
 }
 
-async fn list(context: Context) -> Page {
+impl PricesPage<'_> {
+    fn worked_example(&self) -> Option<&Plan> {
+        self.preview.as_ref().or(in_force(&self.plans)).filter(|plan| !plan.examples.is_empty())
+    }
+
+    /// A standard plan is not withdrawn from one merchant's page.
+    fn may_withdraw(&self, plan: &Plan) -> bool {
+        let is_here = self.merchant.is_none() || plan.merchant_reference.is_some();
+        is_here && self.context.may("withdraw_plan")
+    }
+}
+
+pub(super) fn in_force(plans: &PlanList) -> Option<&Plan> {
+    plans.data.iter().find(|plan| plan.standing() == "in_force")
+}
+
+/// The plans that price a merchant's orders on some day, the latest first.
+pub(super) async fn of_merchant(context: &Context, reference: &str) -> Result<PlanList, Problem> {
+    let reference = reference.to_owned();
+    let all = ListMerchantPlansRequest { reference, limit: Some(MAX_LIMIT), cursor: None };
+    let mut plans = context.call(merchants::LIST_MERCHANT_PLANS, all).await?;
+    plans.data.retain(|plan| plan.standing() != "replaced");
+    plans.data.sort_by(|a, b| b.effective_from.cmp(&a.effective_from));
+    Ok(plans)
+}
+
+async fn show_all(context: Context, preview: Option<Plan>) -> Page {
     let request =
         ListPlansRequest { merchant_reference: None, limit: PAGE_ROWS, cursor: context.cursor() };
     let plans = context.listing(context.call(merchants::LIST_PLANS, request).await)?;
-    let add_form = context.offer("create_plan", standard_plan_form());
-    context.show(ListPage { context: &context, plans, add_form })
+    let form = context.offer("create_plan", form::standard(&context, PLANS));
+    context.show(PricesPage { context: &context, merchant: None, plans, form, preview })
 }
 
-fn standard_plan_form() -> Form {
-    let form = Form::new("Add a standard plan", PLANS.to_owned(), "Add the plan")
-        .explained("For each merchant in this currency that has no plan of its own.")
-        .with(Input::text("Currency", "currency").value("EUR").required());
-    with_prices(form)
-}
-
-pub(super) fn own_plan_form(merchant: &Merchant) -> Form {
-    let action = link::merchant(&merchant.reference) + "/plans";
-    let form = Form::new("Add a plan", action, "Add the plan")
-        .explained("An order that is already stored keeps its price.")
-        .with(Input::hidden("currency", &merchant.currency));
-    with_prices(form)
-}
-
-fn with_prices(form: Form) -> Form {
-    let mut form = form
-        .with(
-            Input::date("For orders from", "effective_from").value(&today().to_string()).required(),
-        )
-        .with(Input::choice("Charged on", "basis", BASES))
-        .with(Input::choice("Rounded", "rounding", ROUNDINGS))
-        .with(Input::amount("At least (optional)", "minimum").on_new_row())
-        .with(Input::amount("At most (optional)", "maximum"))
-        .with(Input::choice("On a refund it is", "on_refund", ON_REFUND));
-    for row in 1..=TIER_ROWS {
-        let [from, rate, fixed] = tier_fields(row);
-        let lowest = Input::amount(&format!("Tier {row}, from"), &from).on_new_row();
-        form = form
-            .with(if row == 1 { lowest.value("0") } else { lowest })
-            .with(Input::percentage("Rate", &rate, ""))
-            .with(Input::amount("Fixed part", &fixed));
-    }
-    form
-}
-
-fn tier_fields(row: usize) -> [String; 3] {
-    ["from", "rate", "fixed"].map(|field| format!("tier_{row}_{field}"))
-}
-
-/// None for a row that was left empty.
-fn typed_tier(context: &Context, row: usize) -> Result<Option<Tier>, Problem> {
-    let [from_field, rate_field, fixed_field] = tier_fields(row);
-    let from = context.typed_amount(&from_field)?;
-    let rate = given(&context.typed(&rate_field));
-    let fixed = context.typed_amount(&fixed_field)?;
-    match (from, rate, fixed) {
-        (None, None, None) => Ok(None),
-        (Some(from), Some(rate), fixed) => {
-            Ok(Some(Tier { from, rate: typed::percentage(&rate_field, &rate)?, fixed }))
-        }
-        _ => {
-            let detail =
-                format!("tier {row} needs its lowest amount and its rate; either may be 0");
-            Err(Problem::invalid("missing_value", detail))
-        }
-    }
-}
-
-async fn add(context: &Context, merchant_reference: Option<String>) -> Result<Plan, Problem> {
-    let mut tiers = Vec::new();
-    for row in 1..=TIER_ROWS {
-        tiers.extend(typed_tier(context, row)?);
-    }
-    let chosen = |field| given(&context.typed(field));
-    let request = CreatePlanRequest {
-        // A merchant's plan is in the merchant's currency.
-        currency: chosen("currency").filter(|_| merchant_reference.is_none()),
-        merchant_reference,
-        effective_from: context.typed("effective_from"),
-        tiers,
-        rounding: chosen("rounding"),
-        basis: chosen("basis"),
-        minimum: context.typed_amount("minimum")?,
-        maximum: context.typed_amount("maximum")?,
-        on_refund: chosen("on_refund"),
-    };
-    context.call(merchants::CREATE_PLAN, request).await
+async fn show_own(context: Context, preview: Option<Plan>) -> Page {
+    let merchant = context.call(merchants::GET_MERCHANT, context.record_id()).await?;
+    let plans = of_merchant(&context, &merchant.reference).await?;
+    let form = context.offer("create_plan", form::own(&context, &merchant, in_force(&plans)));
+    context.show(PricesPage { context: &context, merchant: Some(merchant), plans, form, preview })
 }
 
 async fn add_standard_plan(context: Context) -> Page {
     match context.attempt(add(&context, None).await) {
-        Some(plan) => go_to(&Notice::PlanAdded.at(&page_of(&plan))),
-        None => list(context).await,
+        Some(plan) if !form::is_preview(&context) => go_to(&Notice::PlanAdded.at(&page_of(&plan))),
+        preview => show_all(context, preview).await,
     }
 }
 
 async fn add_own_plan(context: Context) -> Page {
     match context.attempt(add(&context, Some(context.id())).await) {
-        Some(plan) => go_to(&Notice::PlanAdded.at(&page_of(&plan))),
-        None => merchant_page(context).await,
+        Some(plan) if !form::is_preview(&context) => go_to(&Notice::PlanAdded.at(&page_of(&plan))),
+        preview => show_own(context, preview).await,
     }
+}
+
+async fn add(context: &Context, merchant_reference: Option<String>) -> Result<Plan, Problem> {
+    context.call(merchants::CREATE_PLAN, form::request(context, merchant_reference)?).await
 }
 
 async fn withdraw(context: Context) -> Page {
     let id = RecordId { id: context.typed("id") };
     match context.attempt(context.call(merchants::WITHDRAW_PLAN, id).await) {
         Some(plan) => go_to(&Notice::PlanWithdrawn.at(&page_of(&plan))),
-        None => list(context).await,
+        None => show_all(context, None).await,
     }
 }
 
 fn page_of(plan: &Plan) -> String {
-    plan.merchant_reference.as_deref().map_or_else(|| PLANS.to_owned(), link::merchant)
+    plan.merchant_reference.as_deref().map_or_else(|| PLANS.to_owned(), link::prices)
 }

@@ -1,18 +1,16 @@
-//! One box that finds a merchant, an order, a refund, an adjustment or a disbursement.
+//! One box that finds merchants by name, and other records by id or amount.
 
 use proto::{
-    common::RecordId,
-    disbursement::{
-        AdjustmentList, DisbursementList, ListMerchantsRequest, MerchantList, Order, RefundList,
-    },
-    rpc::{disbursements, merchants, orders},
+    disbursement::{ListMerchantsRequest, Match, MerchantList, SearchRequest},
+    rpc::{merchants, search},
 };
 use serde::Deserialize;
 
 use super::prelude::*;
+use crate::console::form::typed;
 
 pub fn routes() -> Vec<Route> {
-    vec![get("/console/search", search)]
+    vec![get("/console/search", show)]
 }
 
 #[derive(Default, Deserialize)]
@@ -27,71 +25,59 @@ struct SearchPage<'a> {
     context: &'a Context,
     text: &'a str,
     merchants: MerchantList,
-    disbursements: DisbursementList,
-    order: Option<Order>,
-    refunds: RefundList,
-    adjustments: AdjustmentList,
+    records: Vec<Match>,
 }
 
-impl SearchPage<'_> {
-    /// The page of each record that was found.
-    fn pages(&self) -> Vec<String> {
-        let mut pages = Vec::new();
-        pages.extend(self.merchants.data.iter().map(|it| link::merchant(&it.reference)));
-        pages.extend(self.disbursements.data.iter().map(|it| link::disbursement(&it.reference)));
-        pages.extend(self.order.iter().map(|it| link::order(&it.id)));
-        pages.extend(self.refunds.data.iter().map(|it| link::refund(&it.id)));
-        pages.extend(self.adjustments.data.iter().map(|it| link::adjustment(&it.id)));
-        pages
+fn page_of(record: &Match) -> String {
+    match record.kind.as_str() {
+        "order" => link::order(&record.id),
+        "refund" => link::refund(&record.id),
+        "adjustment" => link::adjustment(&record.id),
+        _ => link::disbursement(&record.id),
     }
 }
 
-async fn search(context: Context) -> Page {
+fn kind_of(record: &Match) -> String {
+    format::words(if record.kind == "disbursement" { "payout" } else { &record.kind })
+}
+
+async fn show(context: Context) -> Page {
     let Search { q } = context.query()?;
     let text = q.trim();
-    let mut page = SearchPage {
-        context: &context,
-        text,
-        merchants: MerchantList::default(),
-        disbursements: DisbursementList::default(),
-        order: None,
-        refunds: RefundList::default(),
-        adjustments: AdjustmentList::default(),
-    };
-    if text.is_empty() {
-        return context.show(page);
-    }
-    if context.may("list_merchants") {
+    let (mut merchants, mut records) = (MerchantList::default(), Vec::new());
+    if !text.is_empty() && context.may("list_merchants") {
         let search = Some(text.to_owned());
         let request = ListMerchantsRequest { search, limit: PAGE_ROWS, ..Default::default() };
-        let answer = context.call(merchants::LIST_MERCHANTS, request).await;
-        page.merchants = found(answer)?.unwrap_or_default();
+        merchants = found(context.call(merchants::LIST_MERCHANTS, request).await)?;
     }
-    if context.may("get_disbursement") {
-        let id = RecordId { id: text.to_uppercase() };
-        let answer = context.call(disbursements::GET_DISBURSEMENT, id).await;
-        page.disbursements.data.extend(found(answer)?);
+    if !text.is_empty() && context.may("search") {
+        records = matches(&context, text).await?;
+        if let Some(amount) = as_amount(text).filter(|it| records.is_empty() && it != text) {
+            records = matches(&context, &amount).await?;
+        }
     }
-    let id = || RecordId { id: text.to_owned() };
-    if context.may("get_order") {
-        page.order = found(context.call(orders::GET_ORDER, id()).await)?;
+    match (merchants.data.as_slice(), records.as_slice()) {
+        ([only], []) => go_to(&link::merchant(&only.reference)),
+        ([], [only]) => go_to(&page_of(only)),
+        _ => context.show(SearchPage { context: &context, text, merchants, records }),
     }
-    if context.may("get_refund") {
-        page.refunds.data.extend(found(context.call(orders::GET_REFUND, id()).await)?);
-    }
-    if context.may("get_adjustment") {
-        page.adjustments.data.extend(found(context.call(orders::GET_ADJUSTMENT, id()).await)?);
-    }
-    match page.pages().as_slice() {
-        [only] => go_to(only),
-        _ => context.show(page),
-    }
+}
+
+async fn matches(context: &Context, text: &str) -> Result<Vec<Match>, Problem> {
+    let request = SearchRequest { q: Some(text.to_owned()) };
+    Ok(found(context.call(search::LIST_MATCHES, request).await)?.data)
+}
+
+/// `€1.234,50`, as typed or copied from a page, the way the API takes it.
+fn as_amount(text: &str) -> Option<String> {
+    let digits = text.trim_matches(|letter: char| "€£$¥−- ".contains(letter));
+    typed::amount("q", digits, None).ok()
 }
 
 /// Text that no record could have as its id finds nothing, and is no error.
-fn found<T>(answer: Result<T, Problem>) -> Result<Option<T>, Problem> {
+fn found<T: Default>(answer: Result<T, Problem>) -> Result<T, Problem> {
     match answer {
-        Err(problem) if problem.is_bad_input_or_unknown() => Ok(None),
-        answer => answer.map(Some),
+        Err(problem) if problem.is_bad_input_or_unknown() => Ok(T::default()),
+        answer => answer,
     }
 }
