@@ -21,14 +21,28 @@ pub enum Lock {
     Corrections = 3,
     /// Held by whatever writes off a debt, so that two cannot both count on the same one.
     WriteOffs = 6,
-    /// Held by whatever changes a bank file, a payment or a statement. Shared by changes to a
-    /// merchant, so that a hold comes wholly before a file or wholly after it.
+    /// Held by whatever changes a bank file, a payment or a statement. Shared by whatever frees a
+    /// merchant's returned payouts.
     Bank = 4,
+    /// Shared by changes to a hold, and taken alone by a new bank file just before its commit. So a
+    /// hold comes wholly before a file or wholly after it. It comes after the merchants' rows.
+    Holds = 7,
     /// Held by the replica that is delivering postings, and shared to pause that.
     Delivery = 5,
     /// Held while a run of all merchants starts, and shared by whatever settles merchants. Unlike
     /// the others it comes after the merchants' rows, which a start never waits for.
     RunDay = 18,
+}
+
+/// A lock on one thing about one merchant. Take it after the others.
+#[derive(Debug, Clone, Copy)]
+pub enum MerchantLock {
+    /// Held by whatever changes the merchant's holds.
+    Holds = 1,
+    /// Shared by single orders, and taken alone by a large one.
+    LargeOrders = 2,
+    /// Held by a small order that adds up the unpaid ones, because a large one is among them.
+    PayoutRoom = 3,
 }
 
 pub async fn exclusive(transaction: &mut PgConnection, lock: Lock) -> Result<()> {
@@ -52,6 +66,38 @@ pub async fn shared(transaction: &mut PgConnection, lock: Lock) -> Result<()> {
 pub async fn try_exclusive(transaction: &mut PgConnection, lock: Lock) -> Result<bool> {
     let query = sqlx::query_scalar("select pg_try_advisory_xact_lock($1)");
     Ok(query.bind(lock as i64).fetch_one(transaction).await?)
+}
+
+pub async fn exclusive_on(
+    transaction: &mut PgConnection,
+    lock: MerchantLock,
+    merchant_id: i32,
+) -> Result<()> {
+    let query = sqlx::query("select pg_advisory_xact_lock($1, $2)");
+    query.bind(lock as i32).bind(merchant_id).execute(transaction).await?;
+    Ok(())
+}
+
+pub async fn shared_on(
+    transaction: &mut PgConnection,
+    lock: MerchantLock,
+    merchant_id: i32,
+) -> Result<()> {
+    let query = sqlx::query("select pg_advisory_xact_lock_shared($1, $2)");
+    query.bind(lock as i32).bind(merchant_id).execute(transaction).await?;
+    Ok(())
+}
+
+/// For a statement that may meet a file's lock and cannot ask first. Until `wait_again`, the call is
+/// refused as busy instead of waiting with its connection.
+pub async fn give_way_soon(transaction: &mut PgConnection) -> Result<()> {
+    sqlx::query("set local lock_timeout = '50ms'").execute(transaction).await?;
+    Ok(())
+}
+
+pub async fn wait_again(transaction: &mut PgConnection) -> Result<()> {
+    sqlx::query("set local lock_timeout = default").execute(transaction).await?;
+    Ok(())
 }
 
 /// Waits until no order is being stored, and keeps new ones out.

@@ -72,7 +72,7 @@ pub async fn by_keys(
 /// The merchant as it stands once no run or other change has it.
 pub async fn lock(transaction: &mut PgConnection, reference: &str) -> Result<Merchant> {
     let found = get(&mut *transaction, reference).await?;
-    store::lock(transaction, &[found.id]).await?;
+    store::lock_one(transaction, found.id).await?;
     Ok(store::by_ids(transaction, &[found.id]).await?.pop().unwrap_or(found))
 }
 
@@ -124,11 +124,13 @@ pub async fn create(pool: &PgPool, gate: &Gate, draft: Draft) -> Result<Merchant
     Ok(merchant)
 }
 
-/// Gives the merchant as it was, and leaves it locked.
+/// Gives the merchant as it was, and leaves it locked. With `frees_returns`, no bank file or
+/// statement changes until the commit either.
 pub async fn change_terms(
     transaction: &mut PgConnection,
     caller: &Caller,
     draft: &Draft,
+    frees_returns: bool,
 ) -> Result<(Merchant, Audited)> {
     if draft::bank_details(draft) != BankDetails::default() && caller.role != Role::Admin {
         return Err(Rejection::BankDetailsNeedAdmin.into());
@@ -136,7 +138,9 @@ pub async fn change_terms(
     if draft.currency.is_some() {
         locks::stop_orders(transaction).await?;
     }
-    locks::shared(transaction, Lock::Bank).await?;
+    if frees_returns {
+        locks::shared(transaction, Lock::Bank).await?;
+    }
     let stored = lock(transaction, &draft.reference).await?;
     let terms = draft::apply(draft, Some(&stored.terms), Currency::EUR)?;
     let audited = authorize(transaction, caller, Some(&stored), &terms).await?;

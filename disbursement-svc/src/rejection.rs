@@ -72,6 +72,8 @@ pub enum Rejection {
     OrderOfAnother(String),
     #[error("the payout of {date} {}; cancel an order of it", AmountError::TooLarge(*currency))]
     PayoutTooLarge { date: Date, currency: Currency },
+    #[error("with this order, the payout of {date} {}", AmountError::TooLarge(*currency))]
+    NoRoomInPayout { date: Date, currency: Currency },
     #[error(
         "{field} {} is a number that a spreadsheet rounded to scientific notation; export the \
          column as text",
@@ -142,7 +144,9 @@ impl From<Rejection> for Refusal {
             MerchantEnded { .. } => Self::by_rule("merchant_ended", detail),
             ChargebackWithoutOrder => Self::invalid("missing_value", detail),
             OrderOfAnother(_) => Self::by_rule("order_of_another_merchant", detail),
-            PayoutTooLarge { .. } => Self::by_rule("amount_too_large", detail),
+            PayoutTooLarge { .. } | NoRoomInPayout { .. } => {
+                Self::by_rule("amount_too_large", detail)
+            }
             TooFarAhead { .. } => Self::by_rule("future_date", detail),
             RunInFuture(_) => Self::by_rule("future_date", detail),
             StoredWithId | InRunningTotal(_) => Self::conflict("possible_duplicate", detail),

@@ -9,6 +9,7 @@ pub mod grpc;
 pub mod intake;
 pub mod lots;
 pub(crate) mod orders;
+mod payout_limit;
 pub(crate) mod plan_changes;
 mod refunds;
 pub(crate) mod reversals;

@@ -5,9 +5,10 @@ use platform::seals::Table;
 pub static TABLES: &[Table] = &[
     Table::editable("merchants").named_by("reference").rest_called("terms").with_aspects(&[
         ("bank details", "name iban bic account_number bank_code bank_changed_at"),
-        ("holds", "person_hold hold_reason hold_note hold_locked return_hold on_hold"),
+        ("holds", "return_hold"),
         ("how far it has been run", "run_through assessed_through debt"),
     ]),
+    Table::editable("merchant_holds").named_by("merchant_reference").rest_called("holds"),
     Table::editable("plans"),
     // Sales. A void deletes those of its import.
     Table::editable("intakes").named_by("import_id"),

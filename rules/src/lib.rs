@@ -10,6 +10,7 @@ pub mod minimum_fee;
 pub mod payment_state;
 pub mod payments;
 pub mod payout;
+pub mod payout_room;
 pub mod posting;
 pub mod pricing;
 pub mod reserve;

@@ -8,6 +8,7 @@ use jiff::civil::Date;
 use platform::{
     Result,
     db::{Sql, turns},
+    error::Refusal,
     identity::Caller,
     input::{DateRange, utc_date},
 };
@@ -30,6 +31,7 @@ use super::{
 use crate::{
     database,
     journal::comparison::{self, Drift},
+    locks::{self, Lock},
     merchants::{self, bank_details::mask},
 };
 
@@ -137,6 +139,7 @@ pub async fn create(
     let content = tokio::task::spawn_blocking(move || content::write(&order)).await??;
     file::store::insert(&mut change.db, &file, Some((request_id, &content))).await?;
     drop(content);
+    let payees: Vec<i32> = payments.iter().map(|payment| payment.merchant_id).collect();
     let new = |payment: Payment| NewPayment {
         end_to_end_id: payment.transfer.end_to_end_id,
         account: Some(account.clone()),
@@ -149,6 +152,11 @@ pub async fn create(
     file_approval::ask_if_needed(&mut change, &mut file).await?;
     file::announce(&mut change, "bank_file.created", &file).await?;
     let made = file::as_made(&mut change.db, file).await?;
+    // Holds did not wait for this file. If one has come, the file is made again without its merchant.
+    locks::exclusive(&mut change.db, Lock::Holds).await?;
+    if merchants::store::any_held(&mut change.db, &payees).await? {
+        return Err(Refusal::busy().into());
+    }
     change.commit().await?;
     Ok(BankFileReceipt { file: Some(made), replayed: false })
 }

@@ -12,7 +12,10 @@ use sqlx::PgConnection;
 use strum::{Display, EnumString, VariantNames};
 
 use super::{Merchant, fields::filled, store};
-use crate::rejection::{Rejection, word};
+use crate::{
+    locks::{self, Lock, MerchantLock},
+    rejection::{Rejection, word},
+};
 
 const MAX_REASON_CHARS: usize = 500;
 
@@ -58,6 +61,10 @@ impl HoldChange {
             locked: request.hold_locked,
         })
     }
+
+    pub fn lifts(&self, hold: Hold) -> bool {
+        self.on_hold == Some(false) || self.lift == Some(hold)
+    }
 }
 
 impl Holds {
@@ -94,7 +101,7 @@ impl Holds {
         };
         // A lock is on a person's hold, so locking a return's makes it a person's too.
         holds.person_hold |= holds.hold_locked && holds.any();
-        let lifts = |hold| change.on_hold == Some(false) || change.lift == Some(hold);
+        let lifts = |hold| change.lifts(hold);
         if lifts(Hold::Return) {
             holds.return_hold = None;
         }
@@ -118,25 +125,39 @@ impl Holds {
     }
 }
 
-/// The caller holds the merchant's lock.
+/// The merchant's holds, which then stay as they are but for a new return's. It waits for no file.
+pub async fn lock(transaction: &mut PgConnection, merchant: &Merchant) -> Result<Holds> {
+    locks::shared(transaction, Lock::Holds).await?;
+    locks::exclusive_on(transaction, MerchantLock::Holds, merchant.id).await?;
+    Ok(super::get(transaction, &merchant.terms.reference).await?.holds)
+}
+
+/// Gives the holds as they now are. The caller has called `lock`. To lift a return's hold, it also
+/// holds the merchant's row.
 pub async fn change(
     transaction: &mut PgConnection,
     events: Events,
     caller: &Caller,
     stored: &Merchant,
     change: &HoldChange,
-) -> Result<()> {
+) -> Result<Holds> {
     let before = &stored.holds;
     let after = before.changed_by(change)?;
     if before.change_needs_admin(&after) && caller.role != Role::Admin {
         return Err(Rejection::HoldLocked.into());
     }
-    store::set_holds(transaction, stored.id, &after).await?;
+    if changes_persons {
+        store::set_holds(transaction, stored.id, &after).await?;
+    }
+    if after.return_hold != before.return_hold {
+        store::lift_return_hold(transaction, stored.id).await?;
+    }
     if after.any() == before.any() {
-        return Ok(());
+        return Ok(after);
     }
     let kind = if after.any() { "merchant.hold_placed" } else { "merchant.hold_lifted" };
     let data =
         serde_json::json!({"merchant_reference": stored.terms.reference, "reason": after.reason()});
-    events.emit(transaction, kind, &data).await
+    events.emit(transaction, kind, &data).await?;
+    Ok(after)
 }

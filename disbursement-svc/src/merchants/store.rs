@@ -1,7 +1,12 @@
 //! The SQL for merchants.
 
 use money::Currency;
-use platform::{Result, copy::column, db::Sql, page::Page};
+use platform::{
+    Result,
+    copy::column,
+    db::{Sql, turns},
+    page::Page,
+};
 use rules::{
     contract::Contract, minimum_fee::MinimumFee, reserve::Reserve, schedule::Schedule,
     settlement::Progress, vat::Vat,
@@ -34,12 +39,13 @@ macro_rules! term_columns {
 macro_rules! select_merchants {
     ($rest:literal) => {
         concat!(
-            "select id, key, code, reference, person_hold, return_hold, hold_reason, hold_note,
-                    hold_locked, assessed_through, debt, line,
+            "select id, key, code, reference, coalesce(person_hold, false) person_hold, return_hold,
+                    hold_reason, hold_note, coalesce(hold_locked, false) hold_locked,
+                    assessed_through, debt, line,
                     (select run_through from merchant_progress where merchant_id = m.id),
                     (select import_id from intakes where id = m.intake_id) import_id, ",
             term_columns!(),
-            " from merchants m ",
+            " from merchants m left join merchant_holds h on h.merchant_id = m.id ",
             $rest
         )
     };
@@ -114,6 +120,16 @@ pub async fn lock(transaction: &mut PgConnection, ids: &[i32]) -> Result<()> {
     Ok(())
 }
 
+/// For a request, of which any number may find the merchant in the hands of a file or a run.
+pub async fn lock_one(transaction: &mut PgConnection, id: i32) -> Result<()> {
+    let attempt = sqlx::query("select from merchants where id = $1 for no key update skip locked");
+    if attempt.bind(id).fetch_optional(&mut *transaction).await?.is_none() {
+        let query = sqlx::query("select from merchants where id = $1 for no key update");
+        turns::wait_for_lock(query.bind(id).execute(transaction)).await?;
+    }
+    Ok(())
+}
+
 pub async fn lock_all(transaction: &mut PgConnection) -> Result<()> {
     sqlx::query(
         "select count(*) from (select from merchants order by id for no key update) locked",
@@ -137,7 +153,7 @@ pub async fn page(
     page: &Page<i32>,
 ) -> Result<Vec<Merchant>> {
     Ok(sqlx::query_as(select_merchants!(
-        "where id > $1 and ($3 is null or id = $3) and ($4 is null or on_hold = $4)
+        "where id > $1 and ($3 is null or id = $3) and ($4 is null or $4 = (id in (select merchant_id from held_merchants)))
            and ($5 is null or strpos(key, $5) > 0
                 or strpos(lower(concat_ws(' ', name, email)), $5) > 0)
          order by id limit $2"
@@ -288,19 +304,34 @@ pub async fn has_amounts(transaction: &mut PgConnection, id: i32) -> Result<bool
     .await?)
 }
 
+pub async fn any_held(transaction: &mut PgConnection, ids: &[i32]) -> Result<bool> {
+    let query = sqlx::query_scalar(
+        "select exists (select from held_merchants where merchant_id = any($1))",
+    );
+    Ok(query.bind(ids).fetch_one(transaction).await?)
+}
+
+/// All but the hold of a return.
 pub async fn set_holds(transaction: &mut PgConnection, id: i32, holds: &Holds) -> Result<()> {
     sqlx::query(
-        "update merchants
-         set person_hold = $2, return_hold = $3, hold_reason = $4, hold_note = $5, hold_locked = $6
-         where id = $1",
+        "insert into merchant_holds
+             (merchant_id, merchant_reference, person_hold, hold_reason, hold_note, hold_locked)
+         select id, reference, $2, $3, $4, $5 from merchants where id = $1
+         on conflict (merchant_id) do update
+         set person_hold = $2, hold_reason = $3, hold_note = $4, hold_locked = $5",
     )
     .bind(id)
     .bind(holds.person_hold)
-    .bind(&holds.return_hold)
     .bind(&holds.hold_reason)
     .bind(&holds.hold_note)
     .bind(holds.hold_locked)
     .execute(transaction)
     .await?;
+    Ok(())
+}
+
+pub async fn lift_return_hold(transaction: &mut PgConnection, id: i32) -> Result<()> {
+    let query = sqlx::query("update merchants set return_hold = null where id = $1");
+    query.bind(id).execute(transaction).await?;
     Ok(())
 }

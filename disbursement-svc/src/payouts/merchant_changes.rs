@@ -1,13 +1,13 @@
 //! Changing a merchant. It is here because lifting a hold frees the merchant's returned payouts.
 
-use platform::{Result, approvals::Gate, audit, events::Events};
+use platform::{Result, approvals::Gate, audit, error::Refusal, events::Events};
 use proto::disbursement as wire;
 use sqlx::PgPool;
 
 use super::disbursements;
 use crate::merchants::{
-    self, Draft,
-    holds::{self, HoldChange},
+    self, Draft, Merchant,
+    holds::{self, Hold, HoldChange},
 };
 
 pub async fn update(
@@ -19,9 +19,25 @@ pub async fn update(
 ) -> Result<wire::Merchant> {
     let caller = gate.caller();
     let mut transaction = pool.begin().await?;
-    let (before, audited) = merchants::change_terms(&mut transaction, caller, draft).await?;
-    holds::change(&mut transaction, events, caller, &before, hold).await?;
-    let after = merchants::get(&mut *transaction, &draft.reference).await?;
+    let mut before = merchants::get(&mut *transaction, &draft.reference).await?;
+    let frees_returns = |of: &Merchant| hold.lifts(Hold::Return) && of.holds.return_hold.is_some();
+    let may_free_returns = frees_returns(&before);
+    let names_terms = *draft != Draft { reference: draft.reference.clone(), ..Draft::default() };
+    // A hold alone leaves the merchant's row to whichever file or run has it.
+    let mut audited = None;
+    let mut after = before.clone();
+    if names_terms || may_free_returns {
+        let changed = merchants::change_terms(&mut transaction, caller, draft, may_free_returns);
+        let (stored, entries) = changed.await?;
+        (before, audited) = (stored, Some(entries));
+        after = merchants::get(&mut *transaction, &draft.reference).await?;
+    }
+    before.holds = holds::lock(&mut transaction, &before).await?;
+    if frees_returns(&before) && !may_free_returns {
+        // A payment has just come back, so the next try needs more locks.
+        return Err(Refusal::busy().into());
+    }
+    after.holds = holds::change(&mut transaction, events, caller, &before, hold).await?;
     if before.holds.return_hold.is_some() && after.holds.return_hold.is_none() {
         disbursements::store::release_returned(&mut transaction, &after.code).await?;
     }
@@ -30,7 +46,9 @@ pub async fn update(
     if is_newly_held || after.terms.bank != before.terms.bank {
         unpaid_bank_files = disbursements::store::unpaid_files(&mut transaction, after.id).await?;
     }
-    audited.record(&mut transaction, caller).await?;
+    if let Some(audited) = audited {
+        audited.record(&mut transaction, caller).await?;
+    }
     if after.holds != before.holds {
         let (subject, detail) = (&after.terms.reference, after.holds.describe());
         audit::record(&mut transaction, caller, "hold.changed", subject, &detail).await?;

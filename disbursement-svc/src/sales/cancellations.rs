@@ -59,7 +59,7 @@ async fn record(
 
     // A run holds the merchant's row while it pays. So the lot is either paid by now, or the run
     // that pays it will see this cancellation.
-    merchants::store::lock(transaction, &[order.merchant_id]).await?;
+    merchants::store::lock_one(transaction, order.merchant_id).await?;
     let was_paid = lots::store::is_paid(transaction, order.lot_id).await?;
     store::insert(transaction, order, !was_paid, day, undoing).await?;
     if was_paid {

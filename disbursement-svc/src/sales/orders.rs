@@ -14,6 +14,7 @@ use super::{
     checks::{self, Content},
     filter::Filter,
     lots::{self, Place},
+    payout_limit::PayoutLimits,
 };
 use crate::{
     database,
@@ -44,9 +45,14 @@ pub async fn create(
     let plan = plans::in_force(&prices, merchant.id, currency, day)?;
 
     let content = Content { merchant_id: merchant.id, unix_day: calendar::unix_day(day), amount };
+    let mut limits = PayoutLimits::for_order(&mut transaction, merchant.id, amount).await?;
+    // A file may be storing the same id.
+    locks::give_way_soon(&mut transaction).await?;
     let is_new = store::insert(&mut transaction, id, content, plan).await?;
+    locks::wait_again(&mut transaction).await?;
     if is_new {
         checks::check_not_ended(day, merchant.terms.contract.ends_on)?;
+        limits.take(merchant.id, day, amount)?;
     }
     let stored = find(&mut transaction, id).await?;
     content.check_same(stored.content(), id.written, currency)?;

@@ -91,3 +91,29 @@ async fn a_file_of_refunds_is_decided_line_by_line() {
     let again = office.refund("r3 a 40 2023-01-02").await.unwrap();
     assert_eq!((again.repeated, again.refund.unwrap().line), (true, Some(6)));
 }
+
+#[tokio::test]
+async fn an_order_that_would_take_its_payout_past_the_limit_is_refused_when_it_arrives() {
+    let office = Office::with(&["shop 2023-01-01 WEEKLY 0", "other 2023-01-01 DAILY 0"]).await;
+    office.order("large shop 9999999999999.99 2023-01-02").await.unwrap();
+    let cents = ["a", "b", "c", "d"].map(|id| format!("{id} shop 0.01 2023-01-03"));
+    let answers = futures::future::join_all(cents.iter().map(|row| office.order(row))).await;
+    let refused: Vec<_> = answers.into_iter().filter(Result::is_err).map(code).collect();
+    assert_eq!(refused, ["amount_too_large"; 3]);
+    assert!(office.order("large shop 9999999999999.99 2023-01-02").await.unwrap().repeated);
+
+    let file = [
+        "e shop 0.01 2023-01-07",
+        "next_week shop 0.01 2023-01-08",
+        "f other 0.01 2023-01-02",
+        "g other 10000000000000 2023-01-02",
+        "h other 10000000000000 2023-01-03",
+    ];
+    let taken = office.import(&file).await;
+    assert_eq!(taken.codes(), [(2, "amount_too_large"), (5, "amount_too_large")]);
+    assert!(taken.notes[0].detail.contains("2023-01-08"), "{taken:?}");
+
+    office.cancel("large", "2023-01-07").await.unwrap();
+    office.order("e shop 0.01 2023-01-07").await.unwrap();
+    assert_eq!(office.run("2023-01-15").await.disbursements, 4);
+}

@@ -102,8 +102,10 @@ async fn a_merchant_that_fails_is_retried_and_reported_and_stops_no_other() {
     let terms = ["fine", "huge", "broken"].map(|name| format!("{name} 2023-01-01 DAILY 0"));
     let office = Office::with(&terms.each_ref().map(String::as_str)).await;
     let largest = "huge 10000000000000 2023-01-01";
-    let (first, second) = (format!("h1 {largest}"), format!("h2 {largest}"));
-    office.import(&["a fine 10 2023-01-01", "b broken 13 2023-01-01", &first, &second]).await;
+    office
+        .import(&["a fine 10 2023-01-01", "b broken 13 2023-01-01", &format!("h {largest}")])
+        .await;
+    office.adjust("more huge goodwill 10000000000000 2023-01-01").await.unwrap();
     let fault = sqlx::query("alter table disbursements add constraint fault check (gross <> 1300)");
     fault.execute(&office.database.pool).await.unwrap();
 

@@ -2,9 +2,12 @@
 
 use futures::future::join_all;
 use platform::db::turns::{MAX_LOCK_WAITS, MAX_LONG_WORK};
-use proto::disbursement::StartRunRequest;
+use proto::disbursement::{
+    IntakeHeader, MerchantRow, MerchantRows, StartRunRequest, UpdateMerchantRequest,
+    intake_request::Part,
+};
 
-use crate::harness::{Office, backfill};
+use crate::harness::{Office, backfill, header, no_change};
 
 const SHOP: &str = "shop 2023-01-01 DAILY 0";
 /// More than the pool has connections.
@@ -64,4 +67,56 @@ async fn dry_runs_take_turns() {
     let dry_runs = join_all((0..CROWD).map(|_| office.start_run(dry_run.clone())));
     let (runs, ()) = tokio::join!(dry_runs, meanwhile);
     assert!(runs.into_iter().all(|run| run.unwrap().status == "completed"));
+}
+
+#[tokio::test]
+async fn a_hold_waits_neither_for_a_file_that_changes_its_merchant_nor_behind_those_that_do() {
+    let office = Office::with(&[SHOP]).await;
+    let row = |line, minimum: &str| MerchantRow {
+        line,
+        reference: "shop".to_owned(),
+        minimum_monthly_fee: Some(minimum.to_owned()),
+        ..Default::default()
+    };
+    let rows = vec![Part::Merchants(MerchantRows { rows: vec![row(2, "9"), row(3, "wrong")] })];
+    let update = IntakeHeader { update: true, ..header("merchants") };
+    // The file has changed the merchant, and stops where it stores its notes.
+    let gate = office.gate("lock table intake_notes in share mode").await;
+    let meanwhile = async {
+        office.until_blocked(1).await;
+        let city = UpdateMerchantRequest { city: Some("Leeds".to_owned()), ..no_change() };
+        let changes = join_all((0..CROWD).map(|_| office.change(city.clone())));
+        let hold = async {
+            office.until_blocked(1 + MAX_LOCK_WAITS as i64).await;
+            for on_hold in [true, false, true] {
+                let hold = UpdateMerchantRequest { on_hold: Some(on_hold), ..no_change() };
+                assert_eq!(office.change(hold).await.unwrap().on_hold, on_hold);
+            }
+            gate.rollback().await.unwrap();
+        };
+        assert!(tokio::join!(changes, hold).0.iter().all(Result::is_ok));
+    };
+    tokio::join!(office.take(&update, rows), meanwhile);
+    let merchant = office.change(no_change()).await.unwrap();
+    assert_eq!((merchant.on_hold, merchant.minimum_monthly_fee.as_str()), (true, "9.00"));
+}
+
+#[tokio::test]
+async fn orders_that_a_file_is_storing_too_stop_nobody() {
+    let office = Office::with(&[SHOP]).await;
+    let rows: Vec<_> = (0..CROWD).map(|n| format!("o{n} shop 1 2023-01-01")).collect();
+    let file = [&rows[..], &["bad shop 0 2023-01-01".to_owned()]].concat();
+    let gate = office.gate("lock table intake_notes in share mode").await;
+    let meanwhile = async {
+        office.until_blocked(1).await;
+        let another = async {
+            office.until_blocked(2).await;
+            office.order("another shop 5 2023-01-01").await.unwrap();
+            gate.rollback().await.unwrap();
+        };
+        let (singles, ()) =
+            tokio::join!(join_all(rows.iter().map(|row| office.order(row))), another);
+        assert!(singles.into_iter().all(|receipt| receipt.unwrap().repeated));
+    };
+    tokio::join!(office.import(&file), meanwhile);
 }

@@ -22,10 +22,12 @@ pub fn candidates(
          from (select distinct merchant_id from disbursements
                where status in ('pending', 'returned')) owed,
          lateral (select reference merchant_reference, name, iban, bic, account_number, bank_code,
-                         street, postcode, city, country, minimum_payout, ends_on, on_hold,
+                         street, postcode, city, country, minimum_payout, ends_on,
+                         coalesce(person_hold, false) or return_hold is not null on_hold,
                          coalesce(hold_reason, return_hold) hold_reason,
                          (select debt from debts_left where merchant_id = m.id)
-                  from merchants m where id = owed.merchant_id offset 0) m,
+                  from merchants m left join merchant_holds h on h.merchant_id = m.id
+                  where id = owed.merchant_id offset 0) m,
          lateral (select reference, date, currency, unsent, status,
                          sum(unsent) over (order by date desc) - unsent newer
                   from disbursements

@@ -54,7 +54,8 @@ pub async fn changed_since(db: &mut PgConnection, file_id: Uuid) -> Result<Vec<S
          join bank_files f on f.id = p.file_id
          join merchants m on m.id = p.merchant_id
          where p.file_id = $1 and p.status = 'sent'
-           and (m.on_hold or m.bank_changed_at > f.created_at
+           and (m.id in (select merchant_id from held_merchants)
+                or m.bank_changed_at > f.created_at
                 or f.downloaded_at is null and p.end_to_end_id in (
                     select payment from payment_attempts
                     where disbursement in (select reference from disbursements_in_doubt)))",

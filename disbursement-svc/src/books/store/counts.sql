@@ -17,7 +17,7 @@ select total.count merchants,
                ) progress
                where covered >= $1)
        end behind,
-       (select count(*) from merchants where on_hold) on_hold,
+       (select count(*) from held_merchants) on_hold,
        (select count(*) from merchants
         where iban is null and account_number is null and id = any(array(
             select distinct merchant_id from disbursements where status = 'pending'))) without_iban,

@@ -28,7 +28,10 @@ use super::{
 };
 use crate::{
     plans,
-    sales::lots::{self, packer::Packer},
+    sales::{
+        lots::{self, packer::Packer},
+        payout_limit::PayoutLimits,
+    },
 };
 
 /// Without an intake it only counts. With one, the caller holds `Lock::Files`, so no plan changes
@@ -71,7 +74,8 @@ async fn store_orders(
     let prices = plans::store::price_list(&mut *transaction, &merchant_ids).await?;
     let packer = Packer::new(transaction, prices, received.count).await?;
     let tally = Tally::after(received.rejected.clone());
-    let mut decider = Decider::new(packer, numbering, received.shops.clone(), tally);
+    let limits = PayoutLimits::for_file(transaction, &received.sums).await?;
+    let mut decider = Decider::new(packer, limits, numbering, received.shops.clone(), tally);
     let mut finder = Finder::new(numbering, header.append, intake_id);
     let mut batches = Batches::new(received.candidates.read()?);
     let mut batch = block_in_place(|| batches.read())?;

@@ -2,6 +2,7 @@
 
 use futures::future::join_all;
 use serde_json::{Value, json};
+use sqlx::{PgPool, PgTransaction};
 
 use super::{Office, codes, elements, text};
 
@@ -103,4 +104,48 @@ async fn a_returns_hold_and_a_persons_are_lifted_apart() {
     assert!(
         codes(&office.preview(json!({})).await["warnings"]).contains(&"same_account_as_return")
     );
+}
+
+/// Locks a table until the transaction ends. `until_stopped` then tells when work has reached it.
+async fn gate(database: &PgPool, lock: &'static str) -> PgTransaction<'static> {
+    let mut gate = database.begin().await.unwrap();
+    sqlx::query(lock).execute(&mut *gate).await.unwrap();
+    gate
+}
+
+async fn until_stopped(database: &PgPool) {
+    let blocked = "select from pg_stat_activity
+                   where datname = current_database() and wait_event = 'relation'";
+    let find = async || sqlx::query(blocked).fetch_optional(database).await.unwrap();
+    testkit::eventually("work to reach the gate", find).await;
+}
+
+#[tokio::test]
+async fn a_hold_does_not_wait_for_a_bank_file_and_is_in_force_in_it() {
+    let office = Office::with_two_shops(&[]).await;
+    let database = office.database("disbursement-svc");
+    let gate = gate(&database, "lock table bank_file_chunks in share mode").await;
+    let hold = async {
+        until_stopped(&database).await;
+        let held = office.change_shop("bo", json!({"on_hold": true})).await;
+        assert_eq!(held["unpaid_bank_files"], json!([]));
+        gate.rollback().await.unwrap();
+    };
+    let (file, ()) = tokio::join!(office.file("march"), hold);
+    assert_eq!((&file["total"], codes(&file["skipped"])), (&json!("19.99"), vec!["on_hold"]));
+}
+
+#[tokio::test]
+async fn neither_a_hold_nor_a_change_of_terms_waits_for_a_statement() {
+    let office = Office::with_two_shops(&[]).await;
+    let database = office.database("disbursement-svc");
+    let gate = gate(&database, "lock table bank_statements in share mode").await;
+    let changes = async {
+        until_stopped(&database).await;
+        office.change_shop("bo", json!({"on_hold": true})).await;
+        office.change_shop("ada", json!({"iban": OTHER_IBAN})).await;
+        gate.rollback().await.unwrap();
+    };
+    let statement = ":20:A\n:25:B\n:60F:C240301EUR0,\n:62F:C240301EUR0,\n";
+    tokio::join!(office.admin.import("bank-statements", "", statement), changes).0.expect(200);
 }

@@ -53,8 +53,11 @@ async fn imports_runs_skipped_merchants_and_holds_are_announced_and_signed() {
     let orders = "id,merchant_reference,amount,created_at\n\
                   a,new_leaf,10.00,2023-03-01\n\
                   b,old_mill,10000000000000.00,2022-01-01\n\
-                  c,old_mill,10000000000000.00,2022-01-01\n";
+                  c,old_mill,10000000000000.00,2022-01-02\n";
     admin.import("orders", "", orders).await.expect(200);
+    // Both orders then fall into one payout, which is too large.
+    let weekly = json!({"disbursement_frequency": "WEEKLY"});
+    admin.request("PATCH", "/v1/merchants/old_mill").json(&weekly).send().await.expect(200);
     assert_eq!(inbox.first("import.completed").await["status"], "completed");
 
     let run = admin.post("/v1/runs", json!({"through": "2023-03-02"})).await.expect(200);

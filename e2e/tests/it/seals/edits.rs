@@ -30,7 +30,7 @@ const ROUNDS: &[&[Edit]] = &[
     ],
     &[
         ("payment", "transactions", "", "request_id = 'aside'", "id || ' was deleted'"),
-        ("disbursement", "merchants", "person_hold = false", "key = 'bo'", "'bo was changed (holds)'"),
+        ("disbursement", "merchant_holds", "person_hold = false", "merchant_reference = 'bo'", "'bo was changed (holds)'"),
         ("disbursement", "merchants", "run_through = '2024-12-31'", "key = 'ada'", "'ada was changed (how far'"),
         ("disbursement", "bank_file_chunks", "data = 'other'", "format = 'xml'", "'bank_file_chunks, ' || file_id"),
         ("disbursement", "bank_files", "sha256 = sha256('other')", "true", "'bank_files, ' || id"),

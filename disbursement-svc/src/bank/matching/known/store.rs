@@ -124,8 +124,9 @@ pub async fn payouts(db: &mut PgConnection, references: Vec<String>) -> Result<V
         "select reference, date, currency, unsent,
                 (select coalesce(max(attempt), 0) from payment_attempts
                  where disbursement = d.reference) attempts,
-                (select not on_hold and num_nonnulls(iban, account_number) > 0 from merchants
-                 where id = d.merchant_id) is_payable
+                d.merchant_id not in (select merchant_id from held_merchants)
+                and (select num_nonnulls(iban, account_number) > 0 from merchants
+                     where id = d.merchant_id) is_payable
          from disbursements d where reference = any($1)",
     )
     .bind(references)

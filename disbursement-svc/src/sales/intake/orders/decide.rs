@@ -26,6 +26,7 @@ use crate::{
             tally::{Tally, Verdict},
         },
         lots::packer::{Lot, Packer},
+        payout_limit::PayoutLimits,
     },
 };
 
@@ -77,6 +78,7 @@ struct Seller {
 
 pub struct Decider {
     packer: Packer,
+    limits: PayoutLimits,
     tally: Tally,
     numbering: Numbering,
     sellers: HashMap<i32, Seller>,
@@ -93,6 +95,7 @@ pub struct Decider {
 impl Decider {
     pub fn new(
         packer: Packer,
+        limits: PayoutLimits,
         numbering: Numbering,
         shops: HashMap<i32, Shop>,
         tally: Tally,
@@ -103,6 +106,7 @@ impl Decider {
         };
         Self {
             packer,
+            limits,
             tally,
             numbering,
             sellers: shops.into_iter().map(seller).collect(),
@@ -250,6 +254,10 @@ impl Decider {
         let shop = &self.sellers[&row.content.merchant_id].shop;
         if shop.ends_on.is_some() {
             checks::check_not_ended(calendar::from_unix_day(row.content.unix_day), shop.ends_on)?;
+        }
+        if !self.limits.is_empty() {
+            let Content { merchant_id, unix_day, amount } = row.content;
+            self.limits.take(merchant_id, calendar::from_unix_day(unix_day), amount)?;
         }
         let placed = self.packer.add(id, row.content, shop.currency)?;
         self.decided.orders.add(id, row.content, &placed, row.line);

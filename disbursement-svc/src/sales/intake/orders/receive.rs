@@ -37,6 +37,8 @@ use crate::{
 pub struct Received {
     pub candidates: Sorted,
     pub count: u64,
+    /// What each merchant's orders come to, at most `i64::MAX`.
+    pub sums: HashMap<i32, i64>,
     /// The merchants, as they were when the amounts were read.
     pub shops: HashMap<i32, Shop>,
     /// The same for any order of the same rows. None where every order has an id.
@@ -61,6 +63,7 @@ struct Receiver {
     chargebacks: Sorter,
     has_running_totals: bool,
     count: u64,
+    sums: HashMap<i32, i64>,
     tally: Tally,
     rows: u64,
     /// The sum of the hashes of the orders without ids.
@@ -128,6 +131,7 @@ impl Receiver {
             chargebacks: Sorter::default(),
             has_running_totals: false,
             count: 0,
+            sums: HashMap::default(),
             tally: Tally::default(),
             rows: 0,
             hashes: None,
@@ -194,6 +198,8 @@ impl Receiver {
             }
         };
         self.count += 1;
+        let sum = self.sums.entry(content.merchant_id).or_default();
+        *sum = sum.saturating_add(content.amount);
         self.has_running_totals |= extras.refunded.is_some();
         let write =
             |record: &mut Vec<u8>| candidate::encode(record, identity, line, content, extras);
@@ -204,6 +210,7 @@ impl Receiver {
         Ok(Received {
             candidates: self.candidates.finish()?,
             count: self.count,
+            sums: self.sums,
             shops: shops.by_id(),
             fingerprint: self.hashes.map(|sum| sum.wrapping_add(self.rows.into()).to_be_bytes()),
             rejected: self.tally.finish()?,
