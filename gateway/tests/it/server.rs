@@ -222,3 +222,33 @@ async fn only_a_trusted_proxy_can_say_who_its_client_is() {
     let refused = Alone::failure(&[("REMIT_TRUSTED_PROXIES", "nginx")]).await;
     assert!(refused.contains("is no address or network"), "{refused}");
 }
+
+/// What a gateway with these settings sends to a collector, from one request until it has stopped.
+async fn sent_traces(env: &[(&str, &str)]) -> String {
+    let collector = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let url = format!("http://{}/own/path", collector.local_addr().unwrap());
+    let (sender, mut received) = tokio::sync::mpsc::unbounded_channel();
+    let collect = async move |request: axum::extract::Request| {
+        let (head, body) = request.into_parts();
+        let body = axum::body::to_bytes(body, usize::MAX).await.unwrap();
+        sender.send(format!("{head:?} {}", String::from_utf8_lossy(&body))).unwrap();
+    };
+    tokio::spawn(axum::serve(collector, axum::Router::new().fallback(collect)).into_future());
+
+    let endpoint = [("OTEL_EXPORTER_OTLP_TRACES_ENDPOINT", url.as_str())];
+    let mut gateway = Alone::start(&[&endpoint, env].concat()).await;
+    gateway.client(None).get("/v1/me").await.expect(401);
+    gateway.child.stop(std::time::Duration::from_secs(60)).await;
+    std::iter::from_fn(|| received.try_recv().ok()).collect()
+}
+
+#[tokio::test]
+async fn the_standard_telemetry_settings_are_followed() {
+    let named = [("OTEL_SERVICE_NAME", "front-door"), ("OTEL_EXPORTER_OTLP_HEADERS", "team=pay")];
+    let sent = sent_traces(&named).await;
+    for expected in ["/own/path", "front-door", r#""team": "pay""#] {
+        assert!(sent.contains(expected), "{expected}: {sent}");
+    }
+    assert_eq!(sent_traces(&[("OTEL_SDK_DISABLED", "true")]).await, "");
+    assert_eq!(sent_traces(&[("OTEL_TRACES_SAMPLER", "always_off")]).await, "");
+}
