@@ -45,12 +45,16 @@ x-service: &service
   <<: *process
   REMIT_LISTEN: 0.0.0.0:50051
   REMIT_SERVICE_SECRET: ${REMIT_SERVICE_SECRET:?run deploy/stack secrets first}
+  REMIT_PASS_PUBLIC_KEY: ${REMIT_PASS_PUBLIC_KEY:-}
   REMIT_DATABASE_CONNECTIONS:
   REMIT_APPROVALS:
 
 # From Postgres 18 on, the image keeps its data elsewhere unless it is told.
 x-data-folder: &data-folder
   PGDATA: /var/lib/postgresql/data
+
+# Makes the service's role, which is no superuser, and its database.
+x-prepare-database: &prepare-database ./deploy/postgres:/docker-entrypoint-initdb.d:ro
 
 x-database: &database
   <<: *container
@@ -59,7 +63,7 @@ x-database: &database
   stop_grace_period: 60s
   healthcheck:
     <<: *health
-    test: [CMD-SHELL, pg_isready --host=127.0.0.1 --username=$$POSTGRES_USER]
+    test: [CMD-SHELL, pg_isready --host=127.0.0.1 --username=$$REMIT_DB_NAME]
 
 services:
   gateway:
@@ -100,6 +104,8 @@ services:
       <<: *service
       REMIT_DATABASE_URL: postgres://auth:${REMIT_AUTH_DB_PASSWORD}@auth-db/auth
       REMIT_ADMIN_KEY: ${REMIT_ADMIN_KEY}
+      # No other program gets it, so only auth-svc can vouch for a person.
+      REMIT_PASS_PRIVATE_KEY: ${REMIT_PASS_PRIVATE_KEY:-}
       REMIT_DEMO: ${REMIT_DEMO:-true}
       REMIT_TOKEN_SECONDS:
 
@@ -144,34 +150,34 @@ services:
 
   auth-db:
     <<: *database
-    volumes: ["auth-data:/var/lib/postgresql/data"]
+    volumes: ["auth-data:/var/lib/postgresql/data", *prepare-database]
     environment:
       <<: *data-folder
-      POSTGRES_USER: auth
+      REMIT_DB_NAME: auth
       POSTGRES_PASSWORD: ${REMIT_AUTH_DB_PASSWORD}
 
   payment-db:
     <<: *database
-    volumes: ["payment-data:/var/lib/postgresql/data"]
+    volumes: ["payment-data:/var/lib/postgresql/data", *prepare-database]
     environment:
       <<: *data-folder
-      POSTGRES_USER: payment
+      REMIT_DB_NAME: payment
       POSTGRES_PASSWORD: ${REMIT_PAYMENT_DB_PASSWORD}
 
   disbursement-db:
     <<: *database
-    volumes: ["disbursement-data:/var/lib/postgresql/data"]
+    volumes: ["disbursement-data:/var/lib/postgresql/data", *prepare-database]
     environment:
       <<: *data-folder
-      POSTGRES_USER: disbursement
+      REMIT_DB_NAME: disbursement
       POSTGRES_PASSWORD: ${REMIT_DISBURSEMENT_DB_PASSWORD}
 
   import-db:
     <<: *database
-    volumes: ["import-data:/var/lib/postgresql/data"]
+    volumes: ["import-data:/var/lib/postgresql/data", *prepare-database]
     environment:
       <<: *data-folder
-      POSTGRES_USER: import
+      REMIT_DB_NAME: import
       POSTGRES_PASSWORD: ${REMIT_IMPORT_DB_PASSWORD}
 
   # These two start only with COMPOSE_PROFILES=monitoring.

@@ -29,6 +29,19 @@ make_secrets() {
     for name in "${secrets[@]}"; do
         remember "$name" "${!name:-$(od -An -N24 -tx1 /dev/urandom | tr -d ' \n')}"
     done
+    make_pass_keys
+}
+
+# The key pair with which auth-svc alone vouches for a person.
+make_pass_keys() {
+    local private public
+    private=$(setting REMIT_PASS_PRIVATE_KEY)
+    [[ -z $private || -z $(setting REMIT_PASS_PUBLIC_KEY) ]] || return 0
+    need openssl
+    [[ -n $private ]] || private=$(openssl genpkey -algorithm ed25519 -outform DER | base64)
+    public=$(base64 --decode <<<"$private" | openssl pkey -inform DER -pubout -outform DER | base64)
+    remember REMIT_PASS_PRIVATE_KEY "$private"
+    remember REMIT_PASS_PUBLIC_KEY "$public"
 }
 
 compose() {

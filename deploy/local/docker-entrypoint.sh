@@ -1,5 +1,6 @@
 #!/bin/bash
-# Takes POSTGRES_USER, POSTGRES_PASSWORD, POSTGRES_DB and PGDATA as the official image does.
+# Takes POSTGRES_USER, POSTGRES_PASSWORD, POSTGRES_DB, PGDATA and the programs in
+# /docker-entrypoint-initdb.d as the official image does.
 set -euo pipefail
 
 [[ ${1:-} == postgres ]] || exec "$@"
@@ -18,6 +19,11 @@ if [[ ! -s $PGDATA/PG_VERSION ]]; then
     if [[ $database != postgres ]]; then
         postgres --single postgres <<<"create database \"$database\""
     fi
+    pg_ctl --options "-c listen_addresses=''" --wait start
+    for program in /docker-entrypoint-initdb.d/*.sh; do
+        [[ ! -x $program ]] || "$program"
+    done
+    pg_ctl --mode fast --wait stop
 fi
 
 exec "$@"
