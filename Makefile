@@ -11,6 +11,7 @@ ARCHIVE := remit-$(VERSION)-$(shell uname -s | tr A-Z a-z)-$(shell uname -m)
 # Tests that need more than Postgres are left out, by name, unless what they need is here.
 SKIP := $(if $(REMIT_OUTSIDE_DATA),,--skip outside_data)
 SKIP += $(if $(shell command -v chromedriver),,--skip browser)
+SKIP += $(if $(shell command -v oidc-provider-mock),,--skip mock_provider)
 
 help: ## List these targets
 	@grep -hE '^[a-z-]+:.*## ' $(MAKEFILE_LIST) | awk -F ':.*## ' '{printf "  make %-14s %s\n", $$1, $$2}'

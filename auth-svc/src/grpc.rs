@@ -2,22 +2,26 @@
 
 use jiff::Timestamp;
 use platform::{
+    error::Refusal,
     identity::{Caller, Passes},
     page::Page,
 };
 use proto::{
     auth::{
-        ApiKey, ApiKeyList, CreateKeyRequest, Credential, Identity, Jwks, SessionList, Token,
-        authentication_server::Authentication, keys_server, sessions_server::Sessions,
+        ApiKey, ApiKeyList, CreateKeyRequest, Credential, Identity, Jwks, ProviderAnswer,
+        ProviderRedirect, SessionList, Token, authentication_server::Authentication, keys_server,
+        sessions_server::Sessions,
     },
     common::{Empty, PageRequest, RecordId},
 };
 use sqlx::PgPool;
 use tonic::{Request, Response, Status};
+use uuid::Uuid;
 
 use crate::{
     credential::{self, Bearer, Denial},
     keys::{Keys, NewKey},
+    provider::{Provider, StaffMember},
     sessions,
     tokens::{Tokens, jwt::Claims},
 };
@@ -29,9 +33,16 @@ pub struct Api {
     pub keys: Keys,
     pub tokens: Tokens,
     pub passes: Passes,
+    pub provider: Option<Provider>,
 }
 
 impl Api {
+    fn provider(&self) -> Result<&Provider, Refusal> {
+        self.provider.as_ref().ok_or_else(|| {
+            Refusal::not_found("no_provider", "single sign-on is not set up here; use a key")
+        })
+    }
+
     async fn bearer(
         &self,
         request: Request<Credential>,
@@ -102,6 +113,25 @@ impl Authentication for Api {
 
     async fn get_jwks(&self, _: Request<Empty>) -> Answer<Jwks> {
         self.jwks().await
+    }
+
+    async fn get_provider(&self, _: Request<Empty>) -> Answer<proto::auth::Provider> {
+        Ok(Response::new(proto::auth::Provider { is_set: self.provider.is_some() }))
+    }
+
+    async fn begin_provider_sign_in(&self, _: Request<Empty>) -> Answer<ProviderRedirect> {
+        Ok(Response::new(self.provider()?.begin(Timestamp::now()).await?))
+    }
+
+    async fn finish_provider_sign_in(&self, request: Request<ProviderAnswer>) -> Answer<Token> {
+        let found = self.provider()?.finish(request.into_inner(), Timestamp::now()).await;
+        let StaffMember { subject, role, account } =
+            found.inspect_err(|error| tracing::warn!(%error, "a sign-in was refused"))?;
+        // There is no key, so the session's own id stands in for one.
+        let id = Uuid::new_v4();
+        let caller = Caller { also: vec![account], ..Caller::new(id, role, subject) };
+        let claims = Claims::new(&caller, Timestamp::now(), sessions::LIFETIME);
+        self.open_session(&caller, &Claims { jti: id, ..claims }).await
     }
 }
 

@@ -7,7 +7,7 @@ mod store;
 use anyhow::{bail, ensure};
 pub use approval::Approved;
 use jiff::Timestamp;
-pub use new_key::NewKey;
+pub use new_key::{MAX_SUBJECT_CHARS, NewKey};
 use platform::{
     Result,
     approvals::{Approvals, Kind},

@@ -1,9 +1,10 @@
-//! Turns a key or a token into an identity, and keeps the keys.
+//! Turns a key, a token or a provider's word into an identity, and keeps the keys.
 
 mod credential;
 mod grpc;
 mod keys;
 pub mod sealed;
+mod provider;
 mod sessions;
 pub mod tokens;
 
@@ -22,6 +23,8 @@ use proto::auth::{
     sessions_server::SessionsServer,
 };
 use tonic::service::Routes;
+
+use self::provider::{Provider, ProviderSettings};
 
 pub static MIGRATIONS: sqlx::migrate::Migrator = sqlx::migrate!();
 
@@ -48,6 +51,8 @@ pub struct Settings {
     /// Signs the passes of people. No other program may have it: they get REMIT_PASS_PUBLIC_KEY
     #[arg(long, env = "REMIT_PASS_PRIVATE_KEY", hide_env_values = true)]
     pub pass_private_key: Option<Secret>,
+    #[command(flatten)]
+    pub provider: ProviderSettings,
 }
 
 impl Settings {
@@ -72,6 +77,7 @@ impl Settings {
 pub fn run(settings: Settings) -> anyhow::Result<()> {
     platform::process::run(AUTH_SVC, &settings.service.process, async |stopping| {
         let passes = settings.passes()?;
+        let provider = Provider::new(&settings.provider, &settings.service.service_secret)?;
         let mut service = Service::start_sealing(
             AUTH_SVC,
             &settings.service,
@@ -90,7 +96,8 @@ pub fn run(settings: Settings) -> anyhow::Result<()> {
         );
         // So that the JWKS is not empty before the first token.
         tokens.signing_key().await?;
-        let api = Arc::new(grpc::Api { pool: service.pool.clone(), keys, tokens, passes });
+        let api =
+            Arc::new(grpc::Api { pool: service.pool.clone(), keys, tokens, passes, provider });
         let routes = Routes::new(AuthenticationServer::from_arc(api.clone()))
             .add_service(SessionsServer::from_arc(api.clone()))
             .add_service(KeysServer::from_arc(api));

@@ -4,6 +4,7 @@
 mod approvals;
 mod bank;
 mod contracts;
+mod keys;
 
 use std::{
     fs,
@@ -72,6 +73,7 @@ pub async fn run(folder: PathBuf, args: UpArgs, ca_cert: Option<&Path>) -> anyho
         split_and_set_aside(&mut session).await?;
         session.out.line("")?;
         session.table(get(&["reports", "yearly"]), &REPORT).await?;
+        keys::hand_out(&mut session).await?;
         anyhow::Ok(())
     };
     let args = UpArgs { demo: true, ..args };

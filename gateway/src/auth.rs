@@ -12,11 +12,18 @@ use std::{
 use http::{HeaderValue, StatusCode};
 use moka::{future::Cache, policy::EvictionPolicy};
 use platform::grpc::Upstream;
-use proto::{auth::Credential, rpc::authentication};
+use proto::{
+    auth::{Credential, ProviderAnswer, Token},
+    rpc::authentication,
+};
 use sha2::{Digest, Sha256};
 
 use self::limits::{FailureLimit, RateLimit};
-use crate::{Problem, Settings, grpc, problem::within, session::Identity};
+use crate::{
+    Problem, Settings, grpc,
+    problem::{self, within},
+    session::Identity,
+};
 
 const REMEMBER_FOR: Duration = Duration::from_secs(1);
 const MAX_REMEMBERED: u64 = 20_000;
@@ -85,6 +92,23 @@ impl Authenticator {
             }
             self.answers.invalidate(&fingerprint).await;
         }
+    }
+
+    /// Trades a provider's answer for a session. Each may cost a call to the provider, so wrong ones
+    /// count against their address as wrong keys do.
+    pub async fn finish_sign_in(
+        &self,
+        answer: ProviderAnswer,
+        address: IpAddr,
+    ) -> Result<Token, Problem> {
+        let fingerprint = fingerprint(&answer.code);
+        self.failures.wait_for_turn(address, &fingerprint).await?;
+        let rpc = authentication::FINISH_PROVIDER_SIGN_IN;
+        let outcome = within(problem::DEADLINE, grpc::call(self.auth.clone(), rpc, answer)).await;
+        if outcome.is_err() {
+            self.failures.note_failure(address, &fingerprint)?;
+        }
+        outcome
     }
 
     /// Ends a console session. Other replicas go on taking its token for up to a second.

@@ -14,6 +14,7 @@ mod pages;
 mod routing;
 mod sections;
 mod sign_in;
+mod single_sign_on;
 mod upload;
 
 use std::sync::Arc;
@@ -51,7 +52,8 @@ pub(crate) fn router(gateway: Arc<Gateway>, tls: bool) -> Router {
         let detail = "this form was sent from another site, so nothing was done";
         Problem::new(StatusCode::FORBIDDEN, "cross_site", detail).into_response()
     };
-    sign_in::routes(sessions)
+    sign_in::routes(sessions.clone())
+        .merge(single_sign_on::routes(sessions))
         .layer(DefaultBodyLimit::max(MAX_SIGN_IN_BYTES))
         .merge(signed_in)
         .method_not_allowed_fallback(leave_form)

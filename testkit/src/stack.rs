@@ -48,7 +48,8 @@ impl Stack {
         fs::write(home.path().join("data/secrets/pass"), PASS_KEY).unwrap();
         let mut command = isolated(program, &home);
         command
-            .args(["up", "--port", &free_address().unwrap().port().to_string(), "--data-dir"])
+            .env("REMIT_PORT", free_address().unwrap().port().to_string())
+            .args(["up", "--data-dir"])
             .arg(home.path().join("data"))
             .args(args)
             .env("REMIT_ADMIN_KEY", ADMIN_KEY)

@@ -9,6 +9,8 @@ use super::link;
 #[serde(rename_all = "kebab-case")]
 pub enum Notice {
     Saved,
+    KeyRevoked,
+    SessionEnded,
     Released,
     Returned,
     MarkedPaid,
@@ -52,6 +54,8 @@ impl Notice {
             Self::Waits => "Nothing has changed yet. Your request waits for a second person.",
             Self::Approved => "It is approved, and has taken effect.",
             Self::Rejected => "It is rejected, and will not take effect.",
+            Self::KeyRevoked => "The key is revoked, with its tokens and sessions.",
+            Self::SessionEnded => "The session is ended.",
             Self::Saved => "The change is saved.",
             Self::Recorded => "It is recorded.",
             Self::Reversed => "The reversal is recorded.",

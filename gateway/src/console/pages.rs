@@ -8,6 +8,7 @@ mod disbursements;
 mod filter;
 mod forecast;
 mod imports;
+mod keys;
 mod merchants;
 mod overview;
 mod pending_transfers;
@@ -59,6 +60,7 @@ pub(super) fn routes() -> Router {
         disbursements::routes(),
         forecast::routes(),
         imports::routes(),
+        keys::routes(),
         merchants::routes(),
         overview::routes(),
         pending_transfers::routes(),

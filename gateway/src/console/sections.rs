@@ -24,6 +24,7 @@ const SECTIONS: &[(&str, &str, &str)] = &[
     ("Reconciliation", "/console/reconciliation", "get_reconciliation"),
     ("Accounts", "/console/accounts", "list_accounts"),
     ("Pending transfers", "/console/pending-transfers", "list_pending_transfers"),
+    ("Keys", "/console/keys", "list_keys"),
     ("Verify", "/console/verify", "verify"),
 ];
 

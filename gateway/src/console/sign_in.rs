@@ -25,7 +25,7 @@ use super::{
     Page,
     context::Context,
     failure::{self, Failure},
-    link, render,
+    link, render, single_sign_on,
 };
 use crate::{
     Gateway, Problem, Session,
@@ -80,18 +80,16 @@ pub async fn require_session(
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct SignInForm {
+pub struct SignInForm {
     key: String,
     /// The page that was asked for.
-    next: String,
+    pub next: String,
 }
 
-impl SignInForm {
-    /// Never an address outside the console.
-    fn destination(&self) -> &str {
-        let is_plain = self.next.bytes().all(|byte| byte.is_ascii_graphic());
-        if is_plain && self.next.starts_with("/console/") { &self.next } else { HOME }
-    }
+/// Where to go after signing in. Never an address outside the console.
+pub fn destination(asked: &str) -> &str {
+    let is_plain = asked.bytes().all(|byte| byte.is_ascii_graphic());
+    if is_plain && asked.starts_with("/console/") { asked } else { HOME }
 }
 
 #[derive(Template)]
@@ -99,13 +97,18 @@ impl SignInForm {
 struct SignInPage<'a> {
     next: &'a str,
     failure: Option<Failure>,
+    has_provider: bool,
 }
 
-async fn show_form(headers: HeaderMap, Query(form): Query<SignInForm>) -> Page {
+async fn show_form(
+    State(sessions): State<Sessions>,
+    headers: HeaderMap,
+    Query(form): Query<SignInForm>,
+) -> Page {
     if token_in(&headers).is_some() {
-        return Ok(Redirect::to(form.destination()).into_response());
+        return Ok(Redirect::to(destination(&form.next)).into_response());
     }
-    render(StatusCode::OK, SignInPage { next: form.destination(), failure: None })
+    sessions.form(destination(&form.next), None).await
 }
 
 async fn sign_in(
@@ -115,7 +118,7 @@ async fn sign_in(
     Form(form): Form<SignInForm>,
 ) -> Page {
     let key = form.key.trim();
-    let next = form.destination();
+    let next = destination(&form.next);
     let token = async {
         Session::open(&sessions.gateway, key, client.ip().to_canonical())
             .await?
@@ -124,7 +127,7 @@ async fn sign_in(
     };
     match within(DEADLINE, token).await {
         Ok(token) => Ok(sessions.redirect(next, Some(&token.access_token), &headers)),
-        Err(problem) => render(problem.status, SignInPage { next, failure: Some(problem.into()) }),
+        Err(problem) => sessions.form(next, Some(problem)).await,
     }
 }
 
@@ -137,25 +140,43 @@ async fn sign_out(State(sessions): State<Sessions>, headers: HeaderMap) -> Page 
 }
 
 impl Sessions {
+    /// The sign-in page, with what went wrong if anything did.
+    pub async fn form(&self, next: &str, problem: Option<Problem>) -> Page {
+        let status = problem.as_ref().map_or(StatusCode::OK, |problem| problem.status);
+        let has_provider = single_sign_on::is_offered(&self.gateway).await;
+        render(status, SignInPage { next, failure: problem.map(Into::into), has_provider })
+    }
+
     /// Sets the cookie to `token` on the way, or removes it.
     fn redirect(&self, address: &str, token: Option<&str>, request: &HeaderMap) -> Response {
-        // Anyone may send this header: it can only make their own cookie stricter.
-        let behind_tls = request.get("x-forwarded-proto").is_some_and(|scheme| scheme == "https");
+        ([(SET_COOKIE, self.cookie(token, request))], Redirect::to(address)).into_response()
+    }
+
+    pub fn cookie(&self, token: Option<&str>, request: &HeaderMap) -> String {
         let mut cookie = Cookie::build((COOKIE_NAME, token.unwrap_or_default()))
             .path("/")
             .http_only(true)
             .same_site(SameSite::Strict)
-            .secure(self.tls || behind_tls)
+            .secure(self.is_secure(request))
             .build();
         if token.is_none() {
             cookie.make_removal();
         }
-        ([(SET_COOKIE, cookie.encoded().to_string())], Redirect::to(address)).into_response()
+        cookie.encoded().to_string()
+    }
+
+    pub fn is_secure(&self, request: &HeaderMap) -> bool {
+        // Anyone may send this header: it can only make their own cookie stricter.
+        self.tls || request.get("x-forwarded-proto").is_some_and(|scheme| scheme == "https")
     }
 }
 
 fn token_in(headers: &HeaderMap) -> Option<String> {
+    cookie_in(headers, COOKIE_NAME)
+}
+
+pub fn cookie_in(headers: &HeaderMap, name: &str) -> Option<String> {
     let lines = headers.get_all(COOKIE).iter().map(|it| String::from_utf8_lossy(it.as_bytes()));
     let mut cookies = lines.flat_map(Cookie::split_parse_encoded).flatten();
-    cookies.find(|cookie| cookie.name() == COOKIE_NAME).map(|cookie| cookie.value().to_owned())
+    cookies.find(|cookie| cookie.name() == name).map(|cookie| cookie.value().to_owned())
 }

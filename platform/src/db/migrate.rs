@@ -74,6 +74,10 @@ async fn apply(
 ) -> Result<()> {
     start_session(connection, sealing.map(|sealing| &sealing.key)).await?;
     connection.execute(LOCK_TIMEOUT).await?;
+    let is_superuser = sqlx::query_scalar("select current_setting('is_superuser')::bool");
+    if is_superuser.fetch_one(&mut *connection).await? {
+        tracing::warn!("the database role is a superuser; it only needs to own its database");
+    }
     let is_ahead = format::is_ahead(connection).await?;
 
     let mut shared = sqlx::migrate!();

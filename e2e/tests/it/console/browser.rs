@@ -12,13 +12,13 @@ use testkit::eventually;
 
 use super::{MARKUP, days_ago};
 
-struct Browser {
-    client: Client,
+pub(super) struct Browser {
+    pub client: Client,
     _driver: Child,
 }
 
 impl Browser {
-    async fn start(profile: &Path) -> Self {
+    pub async fn start(profile: &Path) -> Self {
         let address = free_address().unwrap();
         let mut command = Command::new("chromedriver");
         command.args([&format!("--port={}", address.port()), "--silent"]);
@@ -32,7 +32,7 @@ impl Browser {
             "--disable-dev-shm-usage",
             // Chromium exits when this pipe closes, so a failed test leaves none behind.
             "--remote-debugging-pipe",
-            "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+            "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost",
             "--window-size=1280,900",
             &format!("--user-data-dir={}", profile.display()),
         ];
@@ -51,7 +51,7 @@ impl Browser {
     }
 
     /// Clicks a link or button, and waits until its page has been left.
-    async fn press(&self, label: &str) {
+    pub async fn press(&self, label: &str) {
         let target = self.find(&format!("//*[self::a or self::button][.='{label}']")).await;
         target.click().await.unwrap();
         eventually("the next page", async || target.tag_name().await.err()).await;
@@ -62,7 +62,7 @@ impl Browser {
     }
 
     /// The visible text of an element, with single spaces.
-    async fn read(&self, xpath: &str) -> String {
+    pub async fn read(&self, xpath: &str) -> String {
         let text = self.find(xpath).await.text().await.unwrap();
         text.split_whitespace().collect::<Vec<_>>().join(" ")
     }
