@@ -9,9 +9,9 @@ pub use approval::Approved;
 use jiff::Timestamp;
 pub use new_key::{MAX_SUBJECT_CHARS, NewKey};
 use platform::{
-    Result,
+    Error, Result,
     approvals::{Approvals, Kind},
-    audit,
+    audit::Entry,
     error::Refusal,
     identity::{AUTH_SVC, Caller, Role},
     input,
@@ -144,7 +144,7 @@ impl Keys {
         let key = key.filter(|key| self.shows(key)).ok_or_else(unknown)?;
         if key.revoked_at.is_none() {
             store::revoke(&mut transaction, id).await?;
-            record(&mut transaction, actor, "api_key.revoked", &key).await?;
+            record_change(&mut transaction, actor, "api_key.revoked", &key).await?;
         }
         Ok(transaction.commit().await?)
     }
@@ -224,12 +224,13 @@ async fn adopt_admin_key(
         }
         Some(key) if key.retired_at.is_some() => {
             store::reinstate(transaction, key.id).await?;
-            record(transaction, actor, "api_key.reinstated", &key).await?;
+            record_change(transaction, actor, "api_key.reinstated", &key).await?;
         }
         Some(_) => {}
     }
     for key in store::retire_settings_other_than(transaction, &hash).await? {
-        record(transaction, actor, "api_key.retired", &key).await?;
+        let before = Key { retired_at: None, ..key };
+        record_change(transaction, actor, "api_key.retired", &before).await?;
     }
     Ok(())
 }
@@ -243,11 +244,23 @@ async fn add(
     also_counts_as: &[String],
 ) -> Result<Key> {
     let key = store::insert(transaction, hash, new, origin, also_counts_as).await?;
-    record(transaction, actor, "api_key.created", &key).await?;
+    entry("api_key.created", &key).record(transaction, actor).await?;
     Ok(key)
 }
 
-async fn record(db: &mut PgConnection, actor: &Caller, action: &str, key: &Key) -> Result<()> {
+/// Call it once the key that was `before` has been changed.
+async fn record_change(
+    transaction: &mut PgConnection,
+    actor: &Caller,
+    action: &str,
+    before: &Key,
+) -> Result<()> {
+    let after = store::by_id(&mut *transaction, before.id).await?;
+    let after = after.ok_or_else(|| Error::internal("a key that was just changed is gone"))?;
+    entry(action, &after).before(&ApiKey::from(before)).record(transaction, actor).await
+}
+
+fn entry(action: &str, key: &Key) -> Entry {
     let detail = format!("role {}, subject {}", key.role, key.subject);
-    audit::record(db, actor, action, &key.id.to_string(), &detail).await
+    Entry::new(action, key.id).detail(detail).after(&ApiKey::from(key))
 }

@@ -3,7 +3,7 @@
 mod store;
 
 use jiff::{SignedDuration, Timestamp};
-use platform::{Result, audit, error::Refusal, identity::Caller, input};
+use platform::{Result, audit::Entry, error::Refusal, identity::Caller, input};
 use proto::auth as wire;
 use sqlx::{PgConnection, PgPool};
 pub use store::{Session, find, list};
@@ -19,7 +19,8 @@ pub async fn start(pool: &PgPool, caller: &Caller, token: &Claims) -> Result<()>
     let mut transaction = store::begin(pool).await?;
     store::delete_expired(&mut transaction, Timestamp::now()).await?;
     let session = store::insert(&mut transaction, caller, token).await?;
-    record(&mut transaction, caller, "session.started", &session).await?;
+    let started = entry("session.started", &session).after(&wire::Session::from(&session));
+    started.record(&mut transaction, caller).await?;
     Ok(transaction.commit().await?)
 }
 
@@ -47,20 +48,16 @@ pub async fn end(pool: &PgPool, actor: &Caller, id: &str) -> Result<()> {
 
 async fn end_once(transaction: &mut PgConnection, actor: &Caller, id: Uuid) -> Result<()> {
     if let Some(ended) = store::end(transaction, id).await? {
-        record(transaction, actor, "session.ended", &ended).await?;
+        let entry = entry("session.ended", &ended).before(&wire::Session::from(&ended));
+        entry.record(transaction, actor).await?;
     }
     Ok(())
 }
 
-async fn record(
-    transaction: &mut PgConnection,
-    actor: &Caller,
-    action: &str,
-    session: &Session,
-) -> Result<()> {
+fn entry(action: &str, session: &Session) -> Entry {
     let way = if session.key_id.is_some() { "a key" } else { "single sign-on" };
     let detail = format!("{} as {}, by {way}", session.subject, session.role);
-    audit::record(transaction, actor, action, &session.id.to_string(), &detail).await
+    Entry::new(action, session.id).detail(detail)
 }
 
 impl From<&Session> for wire::Session {

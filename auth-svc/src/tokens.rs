@@ -6,11 +6,13 @@ mod store;
 use jiff::{SignedDuration, Timestamp};
 use jwt::{Claims, PublicKey, SigningKey};
 use platform::{
-    Error, Result, audit,
+    Error, Result,
+    audit::Entry,
     identity::{AUTH_SVC, Caller},
     secret::Secret,
 };
-use proto::auth::Token;
+use proto::auth::{Jwk, Token};
+use serde_json::json;
 use sqlx::{PgConnection, PgPool};
 use uuid::Uuid;
 
@@ -50,10 +52,11 @@ impl Tokens {
     pub async fn issue(&self, bearer: &Bearer, now: Timestamp) -> Result<Token> {
         let claims = Claims::new(&bearer.caller, now, self.lifetime).until(bearer.key_expires_at);
         let token = self.sign(&claims).await?;
-        let (id, detail) = (claims.jti.to_string(), format!("for {} seconds", token.expires_in));
-        let mut transaction = self.pool.begin().await?;
-        audit::record(&mut transaction, &bearer.caller, "token.issued", &id, &detail).await?;
-        transaction.commit().await?;
+        let entry = Entry::new("token.issued", claims.jti)
+            .detail(format!("for {} seconds", token.expires_in))
+            .after(&json!({"role": claims.role, "expires_in": token.expires_in}));
+        let mut connection = self.pool.acquire().await?;
+        entry.record(&mut connection, &bearer.caller).await?;
         Ok(token)
     }
 
@@ -128,8 +131,12 @@ impl Tokens {
     ) -> Result<SigningKey> {
         let salt = rand::random();
         let key = SigningKey::derive(Uuid::new_v4(), &salt, &self.secret)?;
+        let mut entry = Entry::new(action, key.id).detail(why).after(&Jwk::from(key.public()));
+        if let Some(replaced) = store::current(&mut *transaction).await? {
+            entry = entry.before(&Jwk::from(replaced.public()));
+        }
         store::make_current(transaction, &key.public(), &salt).await?;
-        audit::record(transaction, actor, action, &key.id.to_string(), why).await?;
+        entry.record(transaction, actor).await?;
         Ok(key)
     }
 }
