@@ -3,6 +3,7 @@
 mod keys;
 mod persons;
 mod sessions;
+mod settings;
 mod tokens;
 
 use platform::{grpc::Upstream, identity::Role};

@@ -158,7 +158,7 @@ struct ProtoMethod {
 }
 
 #[tokio::test]
-async fn every_rpc_but_authentication_needs_an_identity() {
+async fn every_rpc_but_authentication_needs_an_identity_and_no_service_is_a_superuser() {
     let stack = stack(&[]).await;
     let mut paths = Vec::new();
     for ProtoFile { package, services } in Descriptors::decode(proto::DESCRIPTORS).unwrap().files {
@@ -171,6 +171,8 @@ async fn every_rpc_but_authentication_needs_an_identity() {
 
     let admin = Caller::new("made-up", Role::Admin, "eve");
     for service in ["auth-svc", "payment-svc", "disbursement-svc", "import-svc"] {
+        let is_superuser = sqlx::query_scalar::<_, String>("show is_superuser");
+        assert_eq!(is_superuser.fetch_one(&stack.database(service)).await.unwrap(), "off");
         let anonymous = Upstream::new("service", &stack.address(service));
         let forged = anonymous.calling_as(admin.clone(), Passes::new(&Secret::generate()).unwrap());
         // As another service could sign it.

@@ -78,7 +78,7 @@ async fn a_session_is_guarded_and_ends_with_its_key() {
     operator.page("/console").await;
     let revoke = format!("/v1/api-keys/{}", key["id"].as_str().unwrap());
     stack.admin.request("DELETE", &revoke).send().await.expect(204);
-    let turned_away = async || Some(operator.get("/console").await).filter(|r| r.status != 200);
+    let turned_away = async || Some(operator.get("/console").await).filter(|r| r.status == 303);
     let turned_away = testkit::eventually("the revocation", turned_away).await;
     assert!(location(&turned_away).starts_with("/?"));
     assert!(turned_away.header("set-cookie").unwrap().contains("Max-Age=0"));

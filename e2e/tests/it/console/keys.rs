@@ -25,7 +25,7 @@ async fn an_admin_makes_and_revokes_keys_and_ends_a_session() {
     assert_eq!(page.matches("No such merchant").count(), 1);
 
     let is_turned_away = async |visitor: &Visitor| {
-        let refused = async || Some(visitor.get("/console").await).filter(|it| it.status != 200);
+        let refused = async || Some(visitor.get("/console").await).filter(|it| it.status == 303);
         assert!(location(&eventually("the end of a session", refused).await).starts_with("/?"));
     };
     let vera = Visitor::sign_in(&stack, secret).await;
