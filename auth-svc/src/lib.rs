@@ -3,8 +3,8 @@
 mod credential;
 mod grpc;
 mod keys;
-pub mod sealed;
 mod provider;
+pub mod sealed;
 mod sessions;
 pub mod tokens;
 

@@ -1,6 +1,6 @@
 //! The page of keys and sessions.
 
-use testkit::{ADMIN_KEY, eventually};
+use testkit::{ADMIN_KEY, Stack, eventually};
 
 use super::{MARKUP, Visitor, location, paid_merchant};
 
@@ -19,7 +19,7 @@ async fn an_admin_makes_and_revokes_keys_and_ends_a_session() {
     assert!(mistyped.contains("There is no merchant") && !mistyped.contains(MARKUP));
     make("viewer", "vera", "2020-01-01").await.expect(400);
     let page = make("viewer", "vera", "2999-01-31").await.text();
-    let secret = page.split_once("id=\"new-key\">").unwrap().1.split('<').next().unwrap();
+    let secret = secret_on(&page);
     let page = admin.page("/console/keys").await;
     assert!(!page.contains(secret) && page.contains("1 Feb 2999"));
     assert_eq!(page.matches("No such merchant").count(), 1);
@@ -40,4 +40,18 @@ async fn an_admin_makes_and_revokes_keys_and_ends_a_session() {
     location(&admin.post("/console/keys/revoke", &form).await);
     is_turned_away(&vera).await;
     assert_eq!(stack.admin.list("/v1/sessions").await.len(), 1);
+}
+
+#[tokio::test]
+async fn a_key_that_waits_for_a_second_person_is_shown_with_its_request() {
+    let stack = Stack::start(crate::REMIT, &[], &[("REMIT_APPROVALS", "keys")]).await;
+    let ada = Visitor::sign_in(&stack, &stack.new_key("admin", "ada").await).await;
+    let page = ada.post("/console/keys", &[("role", "viewer"), ("subject", "vera")]).await.text();
+    let request = stack.admin.list("/v1/approvals").await.remove(0);
+    assert!(page.contains(&format!("/console/approvals/{}", request["id"].as_str().unwrap())));
+    stack.with_key(secret_on(&page)).get("/v1/me").await.expect(401);
+}
+
+fn secret_on(page: &str) -> &str {
+    page.split_once("id=\"new-key\">").unwrap().1.split('<').next().unwrap()
 }
