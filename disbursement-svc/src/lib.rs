@@ -2,7 +2,7 @@
 //!
 //! Each module uses only those that come before it here: `sealed`, `access`, `asked`, `database`,
 //! `rejection`, `locks`, `ids`, `spellings`, `journal`, `merchants`, `plans`, `sales`, `payouts`, `bank`,
-//! `approved`, `books`, `verify`.
+//! `approved`, `books`, `verify`, `webhooks`.
 
 mod access;
 mod approved;
@@ -21,6 +21,7 @@ pub mod sales;
 pub mod sealed;
 mod spellings;
 pub mod verify;
+pub mod webhooks;
 
 use clap::builder::BoolishValueParser;
 use jiff::civil::Time;
@@ -30,13 +31,14 @@ use platform::{
     service::{Service, ServiceSettings},
 };
 use proto::disbursement::{
-    bank_files_server::BankFilesServer, bank_intake_server::BankIntakeServer,
-    bank_payments_server::BankPaymentsServer, bank_statements_server::BankStatementsServer,
-    books_server::BooksServer, disbursements_server::DisbursementsServer,
-    external_payments_server::ExternalPaymentsServer, intake_server::IntakeServer,
-    merchants_server::MerchantsServer, orders_server::OrdersServer,
+    authored_sales_server::AuthoredSalesServer, bank_files_server::BankFilesServer,
+    bank_intake_server::BankIntakeServer, bank_payments_server::BankPaymentsServer,
+    bank_statements_server::BankStatementsServer, books_server::BooksServer,
+    disbursements_server::DisbursementsServer, external_payments_server::ExternalPaymentsServer,
+    intake_server::IntakeServer, merchants_server::MerchantsServer, orders_server::OrdersServer,
     paying_accounts_server::PayingAccountsServer, reports_server::ReportsServer,
     runs_server::RunsServer, search_server::SearchServer,
+    webhook_endpoints_server::WebhookEndpointsServer,
 };
 use tonic::service::Routes;
 
@@ -50,8 +52,9 @@ use crate::{
         runs::{Runner, worker},
         schedule::{self, DailyRun},
     },
-    sales::{grpc::OrdersService, intake::IntakeService},
+    sales::{authored::AuthoredService, grpc::OrdersService, intake::IntakeService},
     verify::{BooksService, daily_digest::DailyDigest},
+    webhooks::{Webhooks, address::Reach},
 };
 
 pub static MIGRATIONS: sqlx::migrate::Migrator = sqlx::migrate!();
@@ -62,7 +65,7 @@ pub struct Settings {
     /// Where payment-svc listens: host:port, or several separated by commas
     #[arg(long, env = "REMIT_PAYMENT_ADDRESS")]
     pub payment_address: String,
-    /// Where auth-svc listens. Without it, the daily digest leaves that service out
+    /// Where auth-svc listens. Without it, the daily digest and webhooks leave that service out
     #[arg(long, env = "REMIT_AUTH_ADDRESS")]
     pub auth_address: Option<String>,
     /// Where import-svc listens, for the same purpose
@@ -78,6 +81,9 @@ pub struct Settings {
     #[arg(long, env = "REMIT_RUN_WORKERS", default_value_t = 2,
           value_parser = clap::value_parser!(u8).range(1..=32))]
     pub run_workers: u8,
+    /// Lets a webhook endpoint be at a private or loopback address
+    #[arg(long, env = "REMIT_WEBHOOK_ALLOW_PRIVATE", value_parser = BoolishValueParser::new())]
+    pub webhook_allow_private: bool,
     #[command(flatten)]
     pub webhook: WebhookSettings,
     #[command(flatten)]
@@ -115,6 +121,7 @@ pub fn run(settings: Settings) -> anyhow::Result<()> {
             Bank { pool: pool.clone(), events, journal: journal.clone(), approvals: approvals() };
         let daily_run = (!settings.no_schedule).then_some(DailyRun { run_at: settings.run_at });
 
+        let webhooks = start_webhooks(&service, &settings)?;
         service.spawn(journal::deliver_forever(journal.clone()));
         service.spawn(schedule::tick_forever(runner.clone(), daily_run));
         service.spawn(daily_digest.send_forever());
@@ -133,6 +140,8 @@ pub fn run(settings: Settings) -> anyhow::Result<()> {
             approvals: approvals(),
         }))
         .add_service(IntakeServer::new(IntakeService::new(pool.clone(), approvals())))
+        .add_service(AuthoredSalesServer::new(AuthoredService { pool: pool.clone() }))
+        .add_service(WebhookEndpointsServer::new(webhooks))
         .add_service(RunsServer::new(runner))
         .add_service(DisbursementsServer::new(DisbursementsService { pool: pool.clone() }))
         .add_service(ReportsServer::new(ReportsService { pool: pool.clone(), daily_run }))
@@ -146,4 +155,20 @@ pub fn run(settings: Settings) -> anyhow::Result<()> {
         .add_service(BooksServer::new(BooksService { pool, journal, bank }));
         service.applying_approvals_with(approved).serve(routes).await
     })
+}
+
+fn start_webhooks(service: &Service, settings: &Settings) -> platform::Result<Webhooks> {
+    let mut others = Vec::new();
+    for (name, address) in [
+        (AUTH_SVC, settings.auth_address.as_ref()),
+        (PAYMENT_SVC, Some(&settings.payment_address)),
+        (IMPORT_SVC, settings.import_address.as_ref()),
+    ] {
+        match address.filter(|address| !address.is_empty()) {
+            Some(address) => others.push((name, service.upstream(name, address))),
+            None => tracing::warn!(of = name, "with no address, its events reach no endpoint"),
+        }
+    }
+    let reach = if settings.webhook_allow_private { Reach::Anywhere } else { Reach::PublicOnly };
+    Webhooks::start(service, settings.service.service_secret.clone(), reach, others)
 }

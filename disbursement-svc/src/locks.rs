@@ -1,5 +1,5 @@
 //! Advisory locks, held until the transaction ends. Take them in the order they are listed, and
-//! then the rows: run tasks, orders by key, merchants by id, disbursements, and the audit log.
+//! then the rows: run tasks, orders by key, merchants by id, and disbursements.
 //!
 //! A call that would wait behind too many others is refused as busy, and is then sent again whole.
 //! So it must take its locks before it commits anything that a second try would repeat.

@@ -1,5 +1,6 @@
 //! Merchants: adding and changing them, and who may see which.
 
+mod audited;
 pub mod bank_details;
 pub mod draft;
 pub mod fields;
@@ -10,6 +11,7 @@ pub mod store;
 pub mod terms;
 pub mod wire;
 
+pub use audited::Audited;
 pub use draft::Draft;
 use foldhash::HashMap;
 use jiff::civil::Date;
@@ -17,7 +19,7 @@ use money::Currency;
 use platform::{
     Result,
     approvals::Gate,
-    audit,
+    audit::Entry,
     identity::{Caller, Role},
 };
 use rules::settlement::Progress;
@@ -119,6 +121,9 @@ pub async fn create(pool: &PgPool, gate: &Gate, draft: Draft) -> Result<Merchant
         return Err(Rejection::MerchantExists(draft.reference).into());
     }
     let merchant = get(&mut *transaction, &draft.reference).await?;
+    let entry = Entry::new("merchant.created", &merchant.terms.reference);
+    let entry = entry.after(&merchant.terms.audited_values(|_| true));
+    entry.record(&mut transaction, caller).await?;
     audited.record(&mut transaction, caller).await?;
     gate.commit(transaction, Some(proposal::of_new(&merchant.terms))).await?;
     Ok(merchant)
@@ -148,24 +153,6 @@ pub async fn change_terms(
     Ok((stored, audited))
 }
 
-/// What the audit log must be told of a change of terms.
-#[must_use]
-pub struct Audited {
-    reference: String,
-    /// The action and detail of each entry.
-    entries: Vec<(&'static str, String)>,
-}
-
-impl Audited {
-    /// Call it once the transaction has taken its other locks.
-    pub async fn record(self, transaction: &mut PgConnection, caller: &Caller) -> Result<()> {
-        for (action, detail) in self.entries {
-            audit::record(transaction, caller, action, &self.reference, &detail).await?;
-        }
-        Ok(())
-    }
-}
-
 /// Checks that the caller may give a merchant these terms. To change a currency, it must have
 /// called `locks::stop_orders`.
 pub async fn authorize(
@@ -174,24 +161,15 @@ pub async fn authorize(
     stored: Option<&Merchant>,
     terms: &Terms,
 ) -> Result<Audited> {
-    let mut entries = Vec::new();
-    if let Some(Merchant { id, terms: before, .. }) = stored {
-        if before.currency != terms.currency && store::has_amounts(transaction, *id).await? {
-            return Err(Rejection::CurrencyInUse(before.currency).into());
-        }
-        // Bank details have an entry of their own.
-        let changes = Terms { bank: before.bank.clone(), ..terms.clone() }.changes_since(before);
-        if !changes.is_empty() {
-            entries.push(("terms.changed", changes.join(", ")));
-        }
+    if let Some(Merchant { id, terms: before, .. }) = stored
+        && before.currency != terms.currency
+        && store::has_amounts(transaction, *id).await?
+    {
+        return Err(Rejection::CurrencyInUse(before.currency).into());
     }
     let bank_before = stored.map(|stored| stored.terms.bank.clone()).unwrap_or_default();
-    if bank_before != terms.bank {
-        if caller.role != Role::Admin {
-            return Err(Rejection::BankDetailsNeedAdmin.into());
-        }
-        let detail = format!("from {} to {}", bank_before.masked(), terms.bank.masked());
-        entries.push(("bank_details.changed", detail));
+    if bank_before != terms.bank && caller.role != Role::Admin {
+        return Err(Rejection::BankDetailsNeedAdmin.into());
     }
-    Ok(Audited { reference: terms.reference.clone(), entries })
+    Ok(Audited::of(caller, stored.map(|stored| &stored.terms), terms))
 }

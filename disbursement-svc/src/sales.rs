@@ -1,6 +1,7 @@
 //! What merchants are paid for: orders, the corrections to them, and taking both in from files.
 
 pub(crate) mod adjustments;
+pub mod authored;
 mod cancellations;
 mod checks;
 mod discretion;

@@ -64,4 +64,8 @@ pub static TABLES: &[Table] = &[
     Table::editable("bank_alerts"),
     Table::left_out("restore_guard", "it is meant to differ after a restore"),
     Table::fixed("daily_digests"),
+    // Webhooks.
+    Table::editable("webhook_endpoints"),
+    Table::left_out("webhook_deliveries", "a queue of notices, which decide nothing here"),
+    Table::left_out("event_sources", "it only says how far those notices have been queued"),
 ];

@@ -7,7 +7,8 @@ pub mod store;
 mod upload;
 
 use platform::{
-    Error, Result, audit,
+    Error, Result,
+    audit::Entry,
     error::Refusal,
     grpc::Upstream,
     identity::{Caller, Role},
@@ -16,7 +17,8 @@ use proto::{
     disbursement::{VoidIntakeRequest, intake_client::IntakeClient},
     imports::ImportOptions,
 };
-use sqlx::PgPool;
+use serde_json::json;
+use sqlx::{PgConnection, PgPool};
 pub use store::{Import, Status};
 pub use upload::Uploads;
 use uuid::Uuid;
@@ -65,6 +67,33 @@ fn completed(import: &Import) -> Result<(), Refused> {
     }
 }
 
+/// Stores an import, with the one entry that its file has in the audit log. Commit straight after.
+async fn queue(
+    transaction: &mut PgConnection,
+    new: store::New<'_>,
+    caller: &Caller,
+) -> Result<Import> {
+    let (id, confirms) = (new.id, new.confirms);
+    let action = match confirms {
+        Some(_) => "import.confirmed",
+        None if new.options.dry_run() => "import.previewed",
+        None => "import.uploaded",
+    };
+    let mut values = json!(new.options);
+    if let Some(options) = values.as_object_mut() {
+        options.retain(|_, value| !value.is_null() && *value != json!({}) && *value != json!([]));
+        options.insert("bytes".to_owned(), new.bytes.into());
+        options.extend(confirms.map(|dry_run| ("confirms".to_owned(), json!(dry_run))));
+    }
+    let import = store::insert(transaction, new).await?;
+    // It has another id where the same dry run was confirmed before.
+    if import.id == id {
+        let entry = Entry::new(action, id).detail(format!("a file of {}", import.kind));
+        entry.after(&values).record(transaction, caller).await?;
+    }
+    Ok(import)
+}
+
 /// Queues the real import of a dry run's file, unless that was done before.
 pub async fn confirm(pool: &PgPool, caller: &Caller, dry_run: &Import) -> Result<Import> {
     if !dry_run.options.dry_run() {
@@ -85,12 +114,13 @@ pub async fn confirm(pool: &PgPool, caller: &Caller, dry_run: &Import) -> Result
         actor: &Caller { role, ..caller.clone() },
     };
     let mut transaction = pool.begin().await?;
-    let import = store::insert(&mut transaction, new).await?;
+    let import = queue(&mut transaction, new, caller).await?;
     transaction.commit().await?;
     Ok(import)
 }
 
-/// disbursement-svc decides. If its answer is lost, a repeat succeeds there and is recorded here.
+/// disbursement-svc decides, and writes the audit entry. If its answer is lost, a repeat succeeds
+/// there and is noted here.
 pub async fn void(
     pool: &PgPool,
     disbursement: Upstream,
@@ -106,15 +136,14 @@ pub async fn void(
     }
     completed(import)?;
     let id = import.id.to_string();
-    let request = VoidIntakeRequest { import_id: id.clone(), confirm };
+    let request = VoidIntakeRequest {
+        import_id: id.clone(),
+        confirm,
+        actor: caller.subject.clone(),
+        actor_key_id: caller.key_id.clone(),
+    };
     let answer = IntakeClient::new(disbursement).void_intake(request).await;
     answer.map_err(crate::job::remote_error)?;
-    let mut transaction = pool.begin().await?;
-    if store::mark_voided(&mut transaction, import.id).await? {
-        let confirmed = if confirm { ", with confirm" } else { "" };
-        let detail = format!("{} {}{confirmed}", import.accepted, import.kind);
-        audit::record(&mut transaction, caller, "import.voided", &id, &detail).await?;
-    }
-    transaction.commit().await?;
+    store::mark_voided(pool, import.id).await?;
     find(pool, caller, &id).await
 }

@@ -5,7 +5,8 @@ mod store;
 use std::{collections::BTreeMap, sync::LazyLock};
 
 use platform::{
-    Result, audit,
+    Result,
+    audit::Entry,
     error::Refusal,
     identity::Caller,
     input::{self, quoted},
@@ -75,12 +76,16 @@ pub async fn save(pool: &PgPool, caller: &Caller, profile: ImportProfile) -> Res
         Options::of_profile(Kind::Orders, &profile.options)?;
     }
     let mut transaction = pool.begin().await?;
+    let before = store::find(&mut *transaction, &name).await?;
     let saved = store::save(&mut transaction, &name, description, &profile.options).await?;
     if store::count(&mut transaction).await? > MAX_SAVED {
         let detail = format!("{MAX_SAVED} profiles are saved already; delete one first");
         return Err(Refusal::by_rule("too_many_profiles", detail).into());
     }
-    audit::record(&mut transaction, caller, "import_profile.saved", &name, &summary).await?;
+    if before.as_ref() != Some(&saved) {
+        let entry = Entry::new("import_profile.saved", &name).detail(summary);
+        entry.before(&before).after(&saved).record(&mut transaction, caller).await?;
+    }
     transaction.commit().await?;
     Ok(saved)
 }
@@ -88,10 +93,14 @@ pub async fn save(pool: &PgPool, caller: &Caller, profile: ImportProfile) -> Res
 pub async fn delete(pool: &PgPool, caller: &Caller, name: &str) -> Result<()> {
     let key = changeable_key(name)?;
     let mut transaction = pool.begin().await?;
+    let before = store::find(&mut *transaction, &key).await?;
     if !store::delete(&mut transaction, &key).await? {
         return Err(unknown(name).into());
     }
-    audit::record(&mut transaction, caller, "import_profile.deleted", &key, "").await?;
+    Entry::new("import_profile.deleted", &key)
+        .before(&before)
+        .record(&mut transaction, caller)
+        .await?;
     Ok(transaction.commit().await?)
 }
 

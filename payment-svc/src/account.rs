@@ -7,11 +7,15 @@ use std::{borrow::Cow, fmt};
 use jiff::Timestamp;
 use money::Currency;
 use platform::{
+    Result,
+    audit::Entry,
     db::Sql,
     error::Refusal,
     identity::{Caller, Role},
     input,
 };
+use serde_json::json;
+use sqlx::PgPool;
 
 use crate::rejection::Rejection;
 
@@ -156,4 +160,21 @@ pub struct Account {
     pub held: i64,
     #[sqlx(try_from = "Sql<Timestamp>")]
     pub created_at: Timestamp,
+}
+
+/// A user's new account. None if the id is taken.
+pub(crate) async fn open(
+    pool: &PgPool,
+    caller: &Caller,
+    id: &AccountId,
+    currency: Currency,
+) -> Result<Option<Account>> {
+    let mut transaction = pool.begin().await?;
+    let Some(account) = store::create(&mut transaction, id, currency).await? else {
+        return Ok(None);
+    };
+    let entry = Entry::new("account.created", id.as_str()).detail(format!("in {currency}"));
+    entry.after(&json!({"currency": currency.code()})).record(&mut transaction, caller).await?;
+    transaction.commit().await?;
+    Ok(Some(account))
 }

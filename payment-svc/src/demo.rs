@@ -17,14 +17,14 @@ use crate::{
 pub async fn add_accounts(pool: &PgPool, writer: &Writer) -> Result<()> {
     let sgd = input::currency("currency", "SGD")?;
     let (first, second) = (AccountId::user("id", "1")?, AccountId::user("id", "2")?);
+    let caller = Caller::service(PAYMENT_SVC);
     for id in [&first, &second] {
-        account::store::create(pool, id, sgd).await?;
+        account::open(pool, &caller, id, sgd).await?;
     }
     if account::store::of_user(pool, &first).await?.currency != sgd {
         tracing::warn!("account 1 exists in another currency, so it gets no demo money");
         return Ok(());
     }
-    let caller = Caller::service(PAYMENT_SVC);
     let note = Note::new(&caller, "demo-opening-balance".into(), Some("Opening balance".into()))?;
     let amount: Money = input::amount("amount", "1000", sgd)?;
     writer.book(Instruction::deposit(note, first, amount)).await?;

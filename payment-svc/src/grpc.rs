@@ -1,11 +1,13 @@
-//! The four gRPC services: wire types in, checked types out.
+//! The gRPC services: wire types in, checked types out.
 
+mod authored;
 mod conversion;
 mod journal;
 mod ledger;
 mod postings;
 mod wire;
 
+pub use authored::AuthoredApi;
 pub use conversion::ConversionApi;
 pub use journal::JournalApi;
 pub use ledger::LedgerApi;

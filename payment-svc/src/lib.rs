@@ -1,6 +1,7 @@
 //! The ledger: accounts, transfers, conversion, the postings of disbursement-svc, and the journal.
 
 pub mod account;
+mod authored;
 mod demo;
 mod grpc;
 mod history;
@@ -25,13 +26,13 @@ use platform::{
     service::{Service, ServiceSettings},
 };
 use proto::payment::{
-    conversion_server::ConversionServer, journal_server::JournalServer,
-    ledger_server::LedgerServer, postings_server::PostingsServer,
+    authored_transactions_server::AuthoredTransactionsServer, conversion_server::ConversionServer,
+    journal_server::JournalServer, ledger_server::LedgerServer, postings_server::PostingsServer,
 };
 use tonic::service::Routes;
 
 use crate::{
-    grpc::{ConversionApi, JournalApi, LedgerApi, PostingsApi},
+    grpc::{AuthoredApi, ConversionApi, JournalApi, LedgerApi, PostingsApi},
     journal::approval::Approved,
     ledger::Writer,
     quote::Terms,
@@ -109,6 +110,7 @@ pub fn run(settings: Settings) -> anyhow::Result<()> {
         let journal = JournalApi { pool: pool(), writer: postings_writer.clone(), approvals };
         let postings = PostingsApi { pool: pool(), writer: postings_writer };
         let routes = Routes::new(LedgerServer::new(ledger))
+            .add_service(AuthoredTransactionsServer::new(AuthoredApi { pool: pool() }))
             .add_service(ConversionServer::new(conversion))
             .add_service(JournalServer::new(journal))
             .add_service(PostingsServer::new(postings));

@@ -4,7 +4,8 @@ pub mod store;
 
 use jiff::{SignedDuration, Timestamp};
 use money::Money;
-use platform::{Result, input};
+use platform::{Result, audit::Entry, identity::Caller, input};
+use proto::payment as message;
 use sqlx::PgPool;
 use uuid::Uuid;
 
@@ -39,6 +40,7 @@ pub struct Quote {
 /// `amount` is in the sender's currency. Whether the sender has it is decided on payment.
 pub async fn create(
     pool: &PgPool,
+    caller: &Caller,
     terms: Terms,
     sender: AccountId,
     recipient: AccountId,
@@ -59,6 +61,12 @@ pub async fn create(
     let target = rate.convert(source, terms.spread)?;
     let expires_at = now + terms.lifetime;
     let quote = Quote { id: Uuid::new_v4(), sender, recipient, source, target, expires_at };
-    store::insert(pool, &quote).await?;
+    let shown = message::Quote::from(quote.clone());
+    let detail = format!("{} {from} for {} {to}", shown.source_amount, shown.target_amount);
+    let entry = Entry::new("quote.created", quote.id).detail(detail).after(&shown);
+    let mut transaction = pool.begin().await?;
+    store::insert(&mut transaction, &quote).await?;
+    entry.record(&mut transaction, caller).await?;
+    transaction.commit().await?;
     Ok(quote)
 }

@@ -9,10 +9,10 @@ use std::collections::BTreeMap;
 
 use jiff::{SignedDuration, Timestamp};
 use money::Currency;
-use platform::{Result, audit, identity::Caller};
+use platform::{Result, audit::Entry, identity::Caller};
 use sqlx::PgPool;
 
-use self::rules::Price;
+use self::rules::{Price, StoredRate};
 use crate::rejection::Rejection;
 
 /// How far the clock of whoever dates a rate may be ahead of ours.
@@ -38,12 +38,23 @@ pub(crate) async fn put(
     }
     sheet.as_of = sheet.as_of.min(now);
     let mut transaction = pool.begin().await?;
+    let mut before = store::lock(&mut transaction, sheet.base).await?;
     let changed = store::keep_newer(&mut transaction, &sheet).await?;
     if !changed.is_empty() {
         let prices: Vec<_> =
             changed.iter().map(|rate| format!("{} {}", rate.currency, rate.price)).collect();
         let detail = format!("as of {}: {}", sheet.as_of, prices.join(", "));
-        audit::record(&mut transaction, actor, "rates.changed", sheet.base.code(), &detail).await?;
+        before.retain(|old| changed.iter().any(|new| new.currency == old.currency));
+        Entry::new("rates.changed", sheet.base)
+            .detail(detail)
+            .before(&by_currency(&before))
+            .after(&by_currency(&changed))
+            .record(&mut transaction, actor)
+            .await?;
     }
     Ok(transaction.commit().await?)
+}
+
+fn by_currency(rates: &[StoredRate]) -> BTreeMap<&'static str, String> {
+    rates.iter().map(|rate| (rate.currency.code(), rate.price.to_string())).collect()
 }

@@ -27,7 +27,7 @@ pub const TYPES: &[EventType] = &[
     event::<disbursement::MerchantNote>("merchant.needs_run", "A run skipped a merchant that needs a backfill"),
     event::<disbursement::HoldNotice>("merchant.hold_placed", "A person put a merchant on hold"),
     event::<disbursement::HoldNotice>("merchant.hold_lifted", "A merchant's last hold was lifted"),
-    event::<disbursement::BankDetailsChange>("merchant.bank_details_changed", "Bank details were set or changed"),
+    event::<disbursement::BankDetailsChange>("merchant.bank_details_changed", "A merchant's bank details were changed"),
     event::<disbursement::Adjustment>("adjustment.created", "An adjustment was made"),
     event::<disbursement::Disbursement>("disbursement.created", "A run made a payout, unless it was a backfill"),
     event::<disbursement::Disbursement>("disbursement.paid", "A payout was paid in full"),

@@ -8,6 +8,7 @@ use money::Currency;
 use platform::{
     Result,
     approvals::{Gate, Kind, Proposal, differences},
+    audit::Entry,
     db::Sql,
     error::Refusal,
     identity::Role,
@@ -82,7 +83,7 @@ pub async fn create(
     let mut account = PayingAccount::without_settings(&request)?;
     account.settings = account.settings_changed_by(&as_change(request))?;
     let mut change = Change::begin(bank, gate.caller()).await?;
-    save(&mut change, &account, "paying_account.created").await?;
+    save(&mut change, &account, Entry::new("paying_account.created", account.id)).await?;
     change.commit_through(gate, Some(proposal(None, &account))).await?;
     Ok(account)
 }
@@ -98,7 +99,8 @@ pub async fn update(
     let account =
         PayingAccount { settings: before.settings_changed_by(request)?, ..before.clone() };
     if account != before {
-        save(&mut change, &account, "paying_account.changed").await?;
+        let entry = Entry::new("paying_account.changed", id).before(&before.masked());
+        save(&mut change, &account, entry).await?;
         change.commit_through(gate, Some(proposal(Some(&before), &account))).await?;
     }
     Ok(account)
@@ -124,11 +126,7 @@ fn proposal(before: Option<&PayingAccount>, after: &PayingAccount) -> Proposal {
     }
 }
 
-async fn save(
-    change: &mut Change<'_>,
-    account: &PayingAccount,
-    action: &'static str,
-) -> Result<()> {
+async fn save(change: &mut Change<'_>, account: &PayingAccount, entry: Entry) -> Result<()> {
     let spellings = account.spellings();
     if let Some(other) = store::other_spelled(&mut change.db, account, &spellings).await? {
         return Err(Rejection::AccountExists(other).into());
@@ -138,7 +136,8 @@ async fn save(
     matching::match_open_entries(change).await?;
     let PayingAccount { currency, scheme, settings, .. } = account;
     let number = bank_details::mask(&account.account);
-    change.audit(action, account.id, format!("{}, {number}, {currency}, {scheme}", settings.name));
+    let detail = format!("{}, {number}, {currency}, {scheme}", settings.name);
+    change.record(entry.detail(detail).after(&account.masked()));
     Ok(())
 }
 
@@ -219,6 +218,15 @@ impl PayingAccount {
             batch_booking: given.batch_booking.unwrap_or(stored.batch_booking),
             maximum_payment: optional(&given.maximum_payment, stored.maximum_payment, maximum)?,
         })
+    }
+
+    /// For the audit log.
+    fn masked(&self) -> wire::PayingAccount {
+        let mut shown = wire::PayingAccount::from(self.clone());
+        for number in [&mut shown.iban, &mut shown.account_number, &mut shown.statement_account] {
+            *number = number.as_deref().map(bank_details::mask);
+        }
+        shown
     }
 
     fn spellings(&self) -> Vec<String> {

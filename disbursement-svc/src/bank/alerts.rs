@@ -3,9 +3,10 @@
 pub mod store;
 
 use jiff::Timestamp;
-use platform::{Result, db::Sql, identity::Caller};
+use platform::{Result, audit::Entry, db::Sql, identity::Caller};
 use proto::disbursement::{BankAlert, BankWarning};
 use rules::matching::{Alert, AlertKind};
+use serde_json::json;
 use sqlx::PgConnection;
 use uuid::Uuid;
 
@@ -57,7 +58,7 @@ pub async fn raise(change: &mut Change<'_>, alerts: &[Alert]) -> Result<()> {
     for new in store::insert(&mut change.db, alerts).await? {
         let (kind, alert) = ("bank_alert.raised", BankAlert::from(new));
         change.emit(kind, &alert).await?;
-        change.audit(kind, &alert.id, alert.detail.clone());
+        change.record(Entry::new(kind, &alert.id).detail(&alert.detail).after(&alert));
         change.raised.push(alert);
     }
     Ok(())
@@ -66,7 +67,9 @@ pub async fn raise(change: &mut Change<'_>, alerts: &[Alert]) -> Result<()> {
 pub async fn resolve(bank: &Bank, caller: &Caller, id: Uuid, note: &str) -> Result<Stored> {
     let mut change = Change::begin(bank, caller).await?;
     if store::resolve(&mut change.db, id, &caller.subject, note).await? {
-        change.audit("bank_alert.resolved", id, note.to_owned());
+        let entry = Entry::new("bank_alert.resolved", id).detail(note);
+        let entry = entry.before(&json!({"resolved": false}));
+        change.record(entry.after(&json!({"resolved": true, "note": note})));
     }
     let alert = store::get(&mut change.db, id).await?;
     change.commit().await?;

@@ -4,7 +4,7 @@ use jiff::civil::Date;
 use platform::{
     Result,
     approvals::{Approvals, Gate, Proposal},
-    audit,
+    audit::{self, Entry},
     identity::Caller,
     input,
 };
@@ -27,14 +27,8 @@ pub struct Change<'a> {
     /// The alerts that this change has raised.
     pub raised: Vec<BankAlert>,
     bank: &'a Bank,
-    /// The audit log's lock comes last, so its entries wait for the commit.
-    audited: Vec<Audited>,
-}
-
-struct Audited {
-    action: &'static str,
-    subject: String,
-    detail: String,
+    /// They are written together, just before the commit.
+    audited: Vec<Entry>,
 }
 
 impl<'a> Change<'a> {
@@ -52,7 +46,11 @@ impl<'a> Change<'a> {
     }
 
     pub fn audit(&mut self, action: &'static str, subject: impl ToString, detail: String) {
-        self.audited.push(Audited { action, subject: subject.to_string(), detail });
+        self.record(Entry::new(action, subject).detail(detail));
+    }
+
+    pub fn record(&mut self, entry: Entry) {
+        self.audited.push(entry);
     }
 
     pub async fn emit(&mut self, kind: &str, data: &(impl Serialize + Sync)) -> Result<()> {
@@ -79,9 +77,6 @@ impl<'a> Change<'a> {
     }
 
     async fn write_audit_entries(&mut self) -> Result<()> {
-        for Audited { action, subject, detail } in &self.audited {
-            audit::record(&mut self.db, self.caller, action, subject, detail).await?;
-        }
-        Ok(())
+        audit::record_all(&mut self.db, self.caller, std::mem::take(&mut self.audited)).await
     }
 }

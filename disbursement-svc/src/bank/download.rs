@@ -3,7 +3,8 @@
 use std::time::Duration;
 
 use futures::Stream;
-use platform::{Error, Result, identity::Caller};
+use platform::{Error, Result, audit::Entry, identity::Caller};
+use serde_json::json;
 use tokio::time::{Instant, sleep};
 use uuid::Uuid;
 
@@ -35,7 +36,7 @@ pub async fn download(
         Status::Sent => restore::check(&mut change.db).await?,
         Status::Paid | Status::Preview => {}
     }
-    file.request.ok_or(Rejection::NoContent(id))?;
+    file.request.as_ref().ok_or(Rejection::NoContent(id))?;
     let is_intact = file::store::is_intact(&mut change.db, id, format).await?;
     if !is_intact.ok_or(Rejection::NoCsv(id))? {
         return Err(Rejection::FileDamaged(id).into());
@@ -50,6 +51,9 @@ pub async fn download(
         change.audit("bank_file.downloaded_outdated", id, what);
     }
     file::store::note_download(&mut change.db, id).await?;
+    let form = if format == Format::Xml { "xml" } else { "csv" };
+    let entry = Entry::new("bank_file.downloaded", id).detail(file.describe());
+    change.record(entry.after(&json!({"format": form, "digest": file.digest})));
     change.commit().await?;
 
     // A query for each chunk, so that a slow reader holds no connection.

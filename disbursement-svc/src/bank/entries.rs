@@ -3,11 +3,13 @@
 pub mod arrival;
 pub mod proposal;
 pub mod store;
+pub mod unmatched;
 
 use bank_formats::amounts_like;
 use jiff::{Timestamp, civil::Date};
-use platform::db::Sql;
+use platform::{audit, db::Sql};
 use proto::disbursement::{BankEntry, BankExplanation, BankSuggestion};
+use serde_json::{Value, json};
 use sqlx::types::Json;
 use uuid::Uuid;
 
@@ -54,6 +56,26 @@ impl Entry {
             return Err(Rejection::EntryNotOpen(self.id, self.status.clone()));
         }
         Ok(())
+    }
+
+    /// What the audit log is told of a person's change to the entry, which was `before`.
+    pub fn audit_entry(&self, action: &str, before: &Self) -> audit::Entry {
+        let entry = audit::Entry::new(action, self.id);
+        entry.before(&before.audited_values()).after(&self.audited_values())
+    }
+
+    fn audited_values(&self) -> Value {
+        let like = amounts_like(&self.currency);
+        json!({
+            "status": self.status,
+            "open_amount": like.format(self.open_amount),
+            "payments": self.payments,
+            "kind": self.kind,
+            "fee": self.fee.map(|fee| like.format(fee)),
+            "adjustment_id": self.adjustment_id,
+            "invoice": self.invoice,
+            "note": self.note,
+        })
     }
 
     fn all_suggestions(&self) -> Vec<BankSuggestion> {

@@ -99,14 +99,15 @@ pub async fn explain(bank: &Bank, gate: &Gate, id: Uuid, request: Request) -> Re
     // An adjustment that was entered before has had its own approval.
     let credited = merchant.as_ref().filter(|_| explanation.made_adjustment);
     let proposal = credited.map(|it| proposal::of_repayment(&entry, &it.terms.reference));
-    change.audit("bank_entry.explained", id, explanation.describe());
+    let detail = explanation.describe();
     record(&mut change, &[explanation]).await?;
+    let explained = entries::store::get(&mut change.db, id).await?;
+    change.record(explained.audit_entry("bank_entry.explained", &entry).detail(detail));
     if let Some(pattern) = rule {
         saved_rules::save(&mut change, pattern, kind, subject.amount > 0, merchant).await?;
     }
-    let entry = entries::store::get(&mut change.db, id).await?;
     change.commit_through(gate, proposal).await?;
-    Ok(entry)
+    Ok(explained)
 }
 
 /// Explains entries as a saved rule says. `merchant` is for a repayment.
@@ -135,8 +136,9 @@ pub async fn undo(bank: &Bank, gate: &Gate, id: Uuid) -> Result<Entry> {
     let mut change = Change::begin(bank, caller).await?;
     let mut proposal = None;
     if let Some(explanation) = store::in_force(&mut change.db, id).await? {
+        let before = entries::store::get(&mut change.db, id).await?;
+        let unmatched = entries::unmatched::Unmatched::so_far(&mut change.db).await?;
         if explanation.made_adjustment {
-            let before = entries::store::get(&mut change.db, id).await?;
             proposal = Some(proposal::of_undone_repayment(&before, explanation.subject.amount));
         }
         store::undo(&mut change.db, id).await?;
@@ -145,7 +147,10 @@ pub async fn undo(bank: &Bank, gate: &Gate, id: Uuid) -> Result<Entry> {
         journal::enqueue(&mut change.db, posting.into_iter().collect()).await?;
         // Whatever the entry put in doubt before it was explained is in doubt again.
         super::matching::match_open_entries(&mut change).await?;
-        change.audit("bank_entry.unexplained", id, explanation.describe());
+        unmatched.announce_new(&mut change.db).await?;
+        let after = entries::store::get(&mut change.db, id).await?;
+        let entry = after.audit_entry("bank_entry.unexplained", &before);
+        change.record(entry.detail(explanation.describe()));
     }
     let entry = entries::store::get(&mut change.db, id).await?;
     change.commit_through(gate, proposal).await?;

@@ -10,6 +10,7 @@ use money::Currency;
 use platform::{
     Result,
     approvals::{self, Gate},
+    audit,
     db::Sql,
     input::DateRange,
 };
@@ -271,11 +272,17 @@ async fn announce(
     kind: &'static str,
     external: &ExternalPayment,
 ) -> Result<()> {
-    change.emit(kind, &wire::ExternalPayment::from(external.clone())).await?;
+    let shown = wire::ExternalPayment::from(external.clone());
+    change.emit(kind, &shown).await?;
     let ExternalPayment { count, method, note, .. } = external;
     let totals = external.totals.iter().map(|total| format!("{} {}", total.amount, total.currency));
     let totals = totals.collect::<Vec<_>>().join(", ");
-    change.audit(kind, external.id, format!("{count} disbursements by {method}, {totals}: {note}"));
+    let detail = format!("{count} disbursements by {method}, {totals}: {note}");
+    let mut entry = audit::Entry::new(kind, external.id).detail(detail).after(&shown);
+    if shown.reversed_at.is_some() {
+        entry = entry.before(&wire::ExternalPayment { reversed_at: None, ..shown });
+    }
+    change.record(entry);
     Ok(())
 }
 

@@ -6,12 +6,14 @@ use jiff::{Timestamp, civil::Date};
 use money::Currency;
 use platform::{
     Result, approvals,
+    audit::Entry,
     db::Sql,
     page::{MAX_LIMIT, Page},
 };
 use proto::disbursement::{
     self as wire, BankPayment, BankWarning, SkippedCount, SkippedDisbursement,
 };
+use serde_json::{Value, json};
 use sqlx::{PgConnection, types::Json};
 use uuid::Uuid;
 
@@ -20,6 +22,7 @@ use super::{
     payment::shown::{self, Scope},
     warnings,
 };
+use crate::merchants::bank_details;
 
 pub const WHAT: &str = "bank file";
 /// The payments that come with a file. The rest are on further pages of its list.
@@ -116,16 +119,53 @@ pub async fn as_made(db: &mut PgConnection, file: BankFile) -> Result<wire::Bank
     Ok(wire::BankFile { payments: payments.into_iter().map(as_sent).collect(), ..file.into() })
 }
 
-/// Sends the event and writes the audit entry for a step of a file.
+/// Sends the event and writes the audit entry for a new file.
 pub async fn announce(change: &mut Change<'_>, kind: &'static str, file: &BankFile) -> Result<()> {
+    let entry = step(change, kind, file).await?;
+    change.record(entry.after(&audited_values(file)));
+    Ok(())
+}
+
+/// The same for a file whose status was `before`.
+pub async fn announce_status(
+    change: &mut Change<'_>,
+    kind: &'static str,
+    file: &BankFile,
+    before: Status,
+) -> Result<()> {
+    let status = |status: Status| json!({"status": status.to_string()});
+    let entry = step(change, kind, file).await?;
+    change.record(entry.before(&status(before)).after(&status(file.status)));
+    Ok(())
+}
+
+/// Sends the event, and gives an audit entry without values.
+async fn step(change: &mut Change<'_>, kind: &'static str, file: &BankFile) -> Result<Entry> {
     let event = wire::BankFile { skipped: Vec::new(), ..file.clone().into() };
     change.emit(kind, &event).await?;
-    change.audit(
-        kind,
-        file.id,
-        format!("{} payments, {} {}", event.count, event.total, event.currency),
-    );
-    Ok(())
+    Ok(Entry::new(kind, file.id).detail(file.describe()))
+}
+
+fn audited_values(file: &BankFile) -> Value {
+    json!({
+        "status": file.status.to_string(),
+        "from": *file.from_date,
+        "to": *file.to_date,
+        "execution_date": *file.execution_date,
+        "count": file.count,
+        "total": file.currency.format(file.total),
+        "currency": file.currency.code(),
+        "debtor_name": file.debtor_name,
+        "debtor_iban": bank_details::mask(&file.debtor_iban),
+        "digest": file.digest,
+    })
+}
+
+impl BankFile {
+    /// For the audit log.
+    pub fn describe(&self) -> String {
+        format!("{} payments, {} {}", self.count, self.currency.format(self.total), self.currency)
+    }
 }
 
 impl From<BankFile> for wire::BankFile {

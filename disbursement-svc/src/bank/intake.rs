@@ -7,7 +7,7 @@ use bank_formats::Contents;
 use platform::{Result, identity::Caller};
 use proto::disbursement::{BankIntakeResponse, RowNote};
 
-use super::{Bank, Change, matching, saved_rules, statements};
+use super::{Bank, Change, entries::unmatched::Unmatched, matching, saved_rules, statements};
 
 const MAX_WARNINGS: usize = 1000;
 
@@ -54,6 +54,7 @@ pub async fn take(bank: &Bank, import: &Import, contents: Contents) -> Result<Ba
     if let Some(first) = store::answer(&mut change.db, &import.id).await? {
         return Ok(first);
     }
+    let unmatched = Unmatched::so_far(&mut change.db).await?;
     let mut tally = Tally::default();
     // Reports first, since the debit of a file may be less what they reject.
     for report in &contents.reports {
@@ -79,11 +80,7 @@ pub async fn take(bank: &Bank, import: &Import, contents: Contents) -> Result<Ba
     let answer = tally.answer;
     if !import.dry_run {
         store::save_answer(&mut change.db, &import.id, &answer).await?;
-        let detail = format!(
-            "{} new entries or reports, {} seen before",
-            answer.accepted, answer.duplicates
-        );
-        change.audit("bank_statements.imported", &import.id, detail);
+        unmatched.announce_new(&mut change.db).await?;
         change.commit().await?;
     }
     Ok(answer)

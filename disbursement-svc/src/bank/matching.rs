@@ -163,8 +163,8 @@ pub async fn match_by_hand(
     known.match_by_hand(entry, &choice).map_err(Rejection::from)?;
     findings::store(&mut change, known.into_findings()).await?;
     settle::close_settled_files(&mut change).await?;
-    change.audit("bank_entry.matched", id, detail);
     let entry = entries::store::get(&mut change.db, id).await?;
+    change.record(entry.audit_entry("bank_entry.matched", &before).detail(detail));
     change.commit_through(gate, proposal).await?;
     Ok(entry)
 }

@@ -5,7 +5,7 @@ pub mod store;
 
 use jiff::civil::Date;
 use money::Currency;
-use platform::Result;
+use platform::{Result, audit::Entry};
 use proto::disbursement as wire;
 use rules::{
     matching::{Share, names},
@@ -23,6 +23,7 @@ pub const OUT_KEY: &str = "bank-out:";
 pub const BACK_KEY: &str = "bank-back:";
 /// Starts the ledger's message for a payment whose file was cancelled.
 pub const CANCELLED: &str = "Cancelled";
+const PAID: &str = "disbursement.paid";
 
 pub struct NewPayment {
     pub end_to_end_id: String,
@@ -148,7 +149,9 @@ pub async fn take_back(change: &mut Change<'_>, returns: &[Ending]) -> Result<()
         event["reason"] = reason.as_str().into();
         let kind = "disbursement.returned";
         change.emit(kind, &event).await?;
-        change.audit(kind, share.reference, format!("payment {end_to_end_id}, reason: {reason}"));
+        let values = json!({"status": "returned", "payment": end_to_end_id, "reason": reason});
+        let detail = format!("payment {end_to_end_id}, reason: {reason}");
+        change.record(Entry::new(kind, share.reference).detail(detail).after(&values));
     }
     Ok(())
 }
@@ -157,7 +160,11 @@ pub async fn take_back(change: &mut Change<'_>, returns: &[Ending]) -> Result<()
 async fn follow(change: &mut Change<'_>, attempts: &[Attempt], step: Step) -> Result<()> {
     let references: Vec<&str> = attempts.iter().map(|one| one.share.reference.as_str()).collect();
     let came_back = attempts.iter().any(|one| one.return_reason.is_some());
-    store::update_disbursements(&mut change.db, &references, came_back).await?;
+    let paid = store::update_disbursements(&mut change.db, &references, came_back).await?;
+    // History that another system paid is no news.
+    if attempts.iter().any(|one| one.method != Method::Processor) {
+        disbursements::announce(&mut change.db, PAID, &paid).await?;
+    }
     let postings = attempts.iter().map(|one| one.posting(step, &change.caller.subject)).collect();
     journal::enqueue(&mut change.db, postings).await
 }
@@ -167,7 +174,8 @@ pub async fn follow_statuses(change: &mut Change<'_>, end_to_end_ids: &[String])
     for batch in end_to_end_ids.chunks(BATCH) {
         let references = store::disbursements_of(&mut change.db, batch).await?;
         let references: Vec<&str> = references.iter().map(String::as_str).collect();
-        store::update_disbursements(&mut change.db, &references, false).await?;
+        let paid = store::update_disbursements(&mut change.db, &references, false).await?;
+        disbursements::announce(&mut change.db, PAID, &paid).await?;
     }
     Ok(())
 }

@@ -2,7 +2,7 @@
 
 pub mod store;
 
-use platform::{Result, approvals, identity::Caller, input::quoted};
+use platform::{Result, approvals, audit::Entry, identity::Caller, input::quoted};
 use proto::disbursement::BankRule;
 use rules::matching::explanation::Kind;
 use uuid::Uuid;
@@ -13,11 +13,13 @@ use crate::merchants::{self, Merchant};
 pub const WHAT: &str = "bank rule";
 
 /// What an entry must hold, in any case. At least one is given.
+#[derive(Clone)]
 pub struct Pattern {
     pub counterparty: Option<String>,
     pub text: Option<String>,
 }
 
+#[derive(Clone)]
 pub struct Rule {
     pub sequence: i64,
     id: Uuid,
@@ -47,7 +49,8 @@ pub async fn save(
         created_by: change.caller.subject.clone(),
     };
     store::insert(&mut change.db, &rule).await?;
-    change.audit("bank_rule.saved", rule.id, rule.describe());
+    let entry = Entry::new("bank_rule.saved", rule.id).detail(rule.describe());
+    change.record(entry.after(&BankRule::from(rule.clone())));
     apply(change, &rule).await
 }
 
@@ -55,7 +58,8 @@ pub async fn save(
 pub async fn delete(bank: &Bank, caller: &Caller, id: Uuid) -> Result<()> {
     let mut change = Change::begin(bank, caller).await?;
     let rule = found(WHAT, id, store::delete(&mut change.db, id).await?)?;
-    change.audit("bank_rule.deleted", id, rule.describe());
+    let entry = Entry::new("bank_rule.deleted", id).detail(rule.describe());
+    change.record(entry.before(&BankRule::from(rule)));
     change.commit().await
 }
 

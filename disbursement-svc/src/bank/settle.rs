@@ -157,11 +157,12 @@ pub async fn set_status(
         Status::Rejected => "bank_file.rejected",
         Status::Sent | Status::Preview => "bank_file.unpaid",
     };
+    let before = file.status;
     file::store::set_status(&mut change.db, file, status).await?;
     if let (Some(id), Status::Cancelled | Status::Rejected) = (file.approval_id, status) {
         approvals::outdate(&mut change.db, id, &format!("the file is {status}")).await?;
     }
-    file::announce(change, kind, file).await
+    file::announce_status(change, kind, file, before).await
 }
 
 async fn finish(mut change: Change<'_>, id: Uuid) -> Result<wire::BankFile> {

@@ -4,7 +4,7 @@ pub mod store;
 
 use bank_formats::amounts_like;
 use jiff::civil::Date;
-use platform::{Result, db::Sql, identity::Caller, input::quoted};
+use platform::{Result, audit, db::Sql, identity::Caller, input::quoted};
 use proto::disbursement::BankStatement;
 use serde_json::json;
 use sha2::{Digest, Sha256};
@@ -89,10 +89,16 @@ fn fingerprint(sent: &bank_formats::Statement, (bookings, _): &Incoming) -> [u8;
 pub async fn accept(bank: &Bank, caller: &Caller, id: Uuid) -> Result<Statement> {
     let mut change = Change::begin(bank, caller).await?;
     if store::accept(&mut change.db, id, &caller.subject).await? {
+        let unmatched = entries::unmatched::Unmatched::so_far(&mut change.db).await?;
         entries::store::release_held(&mut change.db, id).await?;
         matching::match_open_entries(&mut change).await?;
         saved_rules::apply_all(&mut change).await?;
-        change.audit("bank_statement.accepted", id, "although it does not balance".to_owned());
+        unmatched.announce_new(&mut change.db).await?;
+        let entry = audit::Entry::new("bank_statement.accepted", id)
+            .detail("although it does not balance")
+            .before(&json!({"accepted": false}))
+            .after(&json!({"accepted": true}));
+        change.record(entry);
     }
     let statement = store::get(&mut change.db, id).await?;
     change.commit().await?;

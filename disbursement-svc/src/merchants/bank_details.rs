@@ -5,6 +5,7 @@ use platform::{
     error::Refusal,
     input::{self, quoted},
 };
+use proto::disbursement::MaskedBankDetails;
 
 use super::fields::{MAX_TEXT_CHARS, optional};
 use crate::rejection::invalid_field;
@@ -35,6 +36,17 @@ impl BankDetails {
             account_number: optional(&self.account_number, stored.account_number, account_number)?,
             bank_code: optional(&self.bank_code, stored.bank_code, bank_code)?,
         })
+    }
+
+    /// For the audit log and for events.
+    pub fn masked_values(&self) -> MaskedBankDetails {
+        MaskedBankDetails {
+            name: self.name.clone(),
+            iban: self.iban.as_deref().map(mask),
+            bic: self.bic.clone(),
+            account_number: self.account_number.as_deref().map(mask),
+            bank_code: self.bank_code.clone(),
+        }
     }
 
     /// For the audit log.

@@ -7,7 +7,8 @@ use platform::{
     identity::{Caller, Role},
     input,
 };
-use proto::disbursement::UpdateMerchantRequest;
+use proto::disbursement::{HoldNotice, UpdateMerchantRequest};
+use serde_json::{Value, json};
 use sqlx::PgConnection;
 use strum::{Display, EnumString, VariantNames};
 
@@ -114,6 +115,16 @@ impl Holds {
         Ok(holds)
     }
 
+    pub fn audited_values(&self) -> Value {
+        json!({
+            "on_hold": self.any(),
+            "holds": Vec::from_iter(self.in_force().iter().map(Hold::to_string)),
+            "hold_reason": self.reason(),
+            "hold_note": self.hold_note,
+            "hold_locked": self.hold_locked,
+        })
+    }
+
     /// For the audit log.
     pub fn describe(&self) -> String {
         let names: Vec<String> = self.in_force().iter().map(|hold| format!("a {hold}'s")).collect();
@@ -156,8 +167,10 @@ pub async fn change(
         return Ok(after);
     }
     let kind = if after.any() { "merchant.hold_placed" } else { "merchant.hold_lifted" };
-    let data =
-        serde_json::json!({"merchant_reference": stored.terms.reference, "reason": after.reason()});
+    let data = HoldNotice {
+        merchant_reference: stored.terms.reference.clone(),
+        reason: after.reason().map(str::to_owned),
+    };
     events.emit(transaction, kind, &data).await?;
     Ok(after)
 }

@@ -3,6 +3,7 @@
 use money::Currency;
 use platform::input;
 use rules::contract::Contract;
+use serde_json::Value;
 use sha2::{Digest, Sha256};
 
 use super::{bank_details::BankDetails, identity::Identity};
@@ -10,6 +11,9 @@ use crate::rejection::Rejection;
 
 pub const MAX_REFERENCE_CHARS: usize = 100;
 const CODE_LENGTH: usize = 12;
+const BANK_FIELDS: [&str; 5] = ["name", "iban", "bic", "account_number", "bank_code"];
+/// Nothing can be erased from the audit log, so it does not get these values.
+const WITHHELD_FIELDS: [&str; 2] = ["date_of_birth", "tax_id"];
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Terms {
@@ -76,8 +80,18 @@ impl Terms {
     }
 
     /// Every field by its public name, as a JSON object.
-    pub fn values(&self) -> serde_json::Value {
+    pub fn values(&self) -> Value {
         self.personal_fields().into_iter().chain(self.contract_fields()).collect()
+    }
+
+    /// For the audit log: the values of the fields that are `wanted`, but for the bank details.
+    pub fn audited_values(&self, wanted: impl Fn(&str) -> bool) -> Value {
+        let fields = self.contract_fields().into_iter().chain(self.personal_fields());
+        let shown = |(name, value): Field| {
+            let is_withheld = WITHHELD_FIELDS.contains(&name);
+            (name, value.map(|value| if is_withheld { "(withheld)".to_owned() } else { value }))
+        };
+        fields.filter(|(name, _)| wanted(name) && !BANK_FIELDS.contains(name)).map(shown).collect()
     }
 
     fn contract_fields(&self) -> Vec<Field> {

@@ -5,7 +5,7 @@ mod store;
 use platform::{
     Result,
     approvals::{self, Gate, Proposal, differences},
-    audit,
+    audit::Entry,
     identity::{Caller, Role},
     input::FIRST_DATE,
 };
@@ -68,9 +68,12 @@ pub async fn release_reserve(pool: &PgPool, gate: &Gate, reference: &str) -> Res
     let released = minor_units(store::release_reserves(&mut transaction, merchant.id).await?);
     if released > 0 {
         let currency = merchant.terms.currency;
-        let detail = format!("{} {currency}", currency.format(released));
-        let subject = &merchant.terms.reference;
-        audit::record(&mut transaction, caller, "reserve.released", subject, &detail).await?;
+        let amount = currency.format(released);
+        Entry::new("reserve.released", &merchant.terms.reference)
+            .detail(format!("{amount} {currency}"))
+            .after(&serde_json::json!({"released": amount, "currency": currency.code()}))
+            .record(&mut transaction, caller)
+            .await?;
     }
     gate.commit(transaction, (released > 0).then(|| release_proposal(&merchant, released))).await
 }

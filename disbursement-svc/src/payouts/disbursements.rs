@@ -4,7 +4,7 @@ pub mod store;
 
 use jiff::civil::Date;
 use money::Currency;
-use platform::{Result, db::Sql, identity::Caller, input, page::Page};
+use platform::{Result, db::Sql, events, identity::Caller, input, page::Page};
 use proto::disbursement as wire;
 use rules::{
     calendar,
@@ -12,7 +12,7 @@ use rules::{
     payout::{Figures, Payout},
     posting::{Posting, PostingKind},
 };
-use sqlx::{PgExecutor, PgPool};
+use sqlx::{PgConnection, PgExecutor, PgPool};
 use uuid::Uuid;
 
 use self::store::Filter;
@@ -23,6 +23,7 @@ use crate::{
 
 const MAX_REFERENCE_LENGTH: usize = 20;
 const MAX_END_TO_END_ID_LENGTH: usize = 35;
+const ANNOUNCED_AT_ONCE: usize = 2000;
 
 #[derive(Debug, Clone)]
 pub struct Disbursement {
@@ -63,6 +64,20 @@ pub fn posting(merchant: &Merchant, payout: &Payout, actor: &str) -> Posting {
         currency: merchant.terms.currency,
         legs: payout.legs(),
     }
+}
+
+/// Emits an event with each of these disbursements, as it now stands.
+pub async fn announce(
+    transaction: &mut PgConnection,
+    kind: &str,
+    references: &[String],
+) -> Result<()> {
+    for batch in references.chunks(ANNOUNCED_AT_ONCE) {
+        let found = store::by_references(transaction, batch).await?;
+        let data: Vec<wire::Disbursement> = found.into_iter().map(Into::into).collect();
+        events::emit_all(transaction, kind, &data).await?;
+    }
+    Ok(())
 }
 
 /// The disbursement with this reference, or a refusal that there is none.

@@ -1,6 +1,6 @@
 //! Changing a merchant. It is here because lifting a hold frees the merchant's returned payouts.
 
-use platform::{Result, approvals::Gate, audit, error::Refusal, events::Events};
+use platform::{Result, approvals::Gate, audit::Entry, error::Refusal, events::Events};
 use proto::disbursement as wire;
 use sqlx::PgPool;
 
@@ -50,8 +50,12 @@ pub async fn update(
         audited.record(&mut transaction, caller).await?;
     }
     if after.holds != before.holds {
-        let (subject, detail) = (&after.terms.reference, after.holds.describe());
-        audit::record(&mut transaction, caller, "hold.changed", subject, &detail).await?;
+        Entry::new("hold.changed", &after.terms.reference)
+            .detail(after.holds.describe())
+            .before(&before.holds.audited_values())
+            .after(&after.holds.audited_values())
+            .record(&mut transaction, caller)
+            .await?;
     }
     gate.commit(transaction, Some(merchants::proposal::of_change(&before, &after))).await?;
     Ok(wire::Merchant { unpaid_bank_files, ..after.into() })

@@ -13,9 +13,10 @@ use std::time::Duration;
 
 pub use dry::dry;
 use jiff::{Timestamp, civil::Date};
-use platform::{Result, events::Events, input};
+use platform::{Result, audit::Entry, events::Events, identity::Caller, input};
 use proto::disbursement as wire;
 use rules::calendar;
+use serde_json::json;
 use sqlx::PgPool;
 use tokio::sync::watch;
 use uuid::Uuid;
@@ -55,12 +56,21 @@ pub struct Request {
     pub backfill: bool,
     pub merchant: Option<Merchant>,
     /// Who started the run.
-    pub actor: String,
+    pub actor: Caller,
 }
 
 impl Request {
     fn merchant_id(&self) -> Option<i32> {
         self.merchant.as_ref().map(|merchant| merchant.id)
+    }
+
+    fn entry(&self, run_id: Uuid) -> Entry {
+        let Self { through, backfill, .. } = self;
+        let merchant = self.merchant.as_ref().map(|merchant| merchant.terms.reference.as_str());
+        let values =
+            json!({"through": through, "backfill": backfill, "merchant_reference": merchant});
+        let detail = format!("through {through}, for {}", merchant.unwrap_or("all merchants"));
+        Entry::new("run.started", run_id).detail(detail).after(&values)
     }
 
     /// Why a merchant that needs no run up to `covered` is skipped, if it is.
@@ -117,6 +127,7 @@ pub async fn start(
     if is_of_all {
         store::idle::advance(&mut transaction, request.through).await?;
     }
+    request.entry(id).record(&mut transaction, &request.actor).await?;
     transaction.commit().await?;
     runner.started.send_replace(());
     Ok(())

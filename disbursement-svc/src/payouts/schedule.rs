@@ -11,11 +11,12 @@ use jiff::{
 };
 use platform::{
     Result,
-    identity::DISBURSEMENT_SVC,
+    identity::{Caller, DISBURSEMENT_SVC},
     input,
     telemetry::{metrics, trace},
 };
 use prometheus::IntGauge;
+use proto::disbursement::OverdueRun;
 use rules::calendar;
 use tracing::Instrument;
 use uuid::Uuid;
@@ -87,7 +88,7 @@ pub async fn tick(runner: &Runner, daily_run: DailyRun, now: Timestamp) -> Resul
         return Ok(false);
     }
     if let Some(attempt) = next_attempt(last.as_ref(), now) {
-        let actor = DISBURSEMENT_SVC.to_owned();
+        let actor = Caller::service(DISBURSEMENT_SVC);
         let request = Request { through: day, backfill: false, merchant: None, actor };
         let starting = runs::start(runner, Uuid::now_v7(), &request, Some(attempt), now);
         starting.instrument(trace::resume("scheduled run", "")).await?;
@@ -110,7 +111,7 @@ async fn report_overdue(runner: &Runner, day: Date, deadline: Timestamp) -> Resu
     let mut transaction = runner.pool.begin().await?;
     if store::note_overdue(&mut transaction, day).await? {
         tracing::error!(%day, %deadline, "the scheduled run is overdue");
-        let data = serde_json::json!({"through": day, "deadline": deadline});
+        let data = OverdueRun { through: day.to_string(), deadline: deadline.to_string() };
         runner.events.emit(&mut transaction, "run.overdue", &data).await?;
     }
     Ok(transaction.commit().await?)

@@ -8,7 +8,9 @@ pub mod store;
 pub use batch::take;
 use jiff::civil::Date;
 use money::Currency;
-use platform::{Result, approvals::Gate, audit, identity::Caller, input, page::Page};
+use platform::{
+    Result, approvals::Gate, audit::Entry, events, identity::Caller, input, page::Page,
+};
 use proto::disbursement::{self as wire, AdjustmentRow};
 use sqlx::{PgConnection, PgPool};
 use strum::{EnumString, IntoStaticStr};
@@ -61,14 +63,26 @@ pub async fn create(
     locks::shared(&mut transaction, Lock::Corrections).await?;
     let outcome = take(&mut transaction, &rows, None, &caller.subject, today).await?.remove(0)?;
     let shown = get(&mut transaction, caller, &rows[0].id).await?;
+    let detail = format!("{}: {}", shown.describe(), shown.adjustment.reason);
+    let proposal = proposal::of_new(&shown);
+    let adjustment = wire::Adjustment::from(shown);
     if outcome == Outcome::Accepted {
-        let detail = format!("{}: {}", shown.describe(), shown.adjustment.reason);
-        let subject = &shown.merchant_reference;
-        audit::record(&mut transaction, caller, "adjustment.created", subject, &detail).await?;
+        let entry = Entry::new("adjustment.created", &adjustment.merchant_reference);
+        entry.detail(detail).after(&adjustment).record(&mut transaction, caller).await?;
     }
     let repeated = outcome == Outcome::Duplicate;
-    gate.commit(transaction, (!repeated).then(|| proposal::of_new(&shown))).await?;
-    Ok(wire::AdjustmentReceipt { adjustment: Some(shown.into()), repeated })
+    gate.commit(transaction, (!repeated).then_some(proposal)).await?;
+    Ok(wire::AdjustmentReceipt { adjustment: Some(adjustment), repeated })
+}
+
+/// Emits an event for each of these new adjustments.
+pub async fn announce(transaction: &mut PgConnection, keys: &[&str]) -> Result<()> {
+    if keys.is_empty() {
+        return Ok(());
+    }
+    let found = store::find_all(transaction, keys).await?;
+    let data: Vec<wire::Adjustment> = found.into_iter().map(Into::into).collect();
+    events::emit_all(transaction, "adjustment.created", &data).await
 }
 
 /// The adjustment, where the caller may know of it.

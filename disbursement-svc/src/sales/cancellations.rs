@@ -4,9 +4,10 @@
 mod store;
 
 use jiff::civil::Date;
-use platform::{Result, audit, identity::Caller};
+use platform::{Result, audit::Entry, identity::Caller};
 use proto::disbursement::{self as wire, CorrectionRequest};
 use rules::item::Kind;
+use serde_json::json;
 use sqlx::{PgConnection, PgPool};
 
 use super::{
@@ -39,8 +40,13 @@ pub async fn cancel(
     let order = locked.remove(id.key).ok_or_else(unknown)?;
     if !order.standing.cancelled {
         let detail = record(&mut transaction, &order, &undoing).await?;
-        let subject = &order.merchant_reference;
-        audit::record(&mut transaction, caller, "order.cancelled", subject, &detail).await?;
+        let id = &order.written_id;
+        Entry::new("order.cancelled", &order.merchant_reference)
+            .detail(detail)
+            .before(&json!({"order_id": id, "cancelled": false}))
+            .after(&json!({"order_id": id, "cancelled": true, "reason": undoing.reason}))
+            .record(&mut transaction, caller)
+            .await?;
     }
     let cancelled = orders::get(&mut transaction, caller, &request.id).await?;
     transaction.commit().await?;

@@ -46,7 +46,7 @@ impl Orders for OrdersService {
     async fn create_order(&self, mut request: Request<CreateOrderRequest>) -> Reply<OrderReceipt> {
         let caller = Caller::of(&request, STAFF_OR_INGEST)?;
         self.respell(Record::Order, &mut request.get_mut().id).await?;
-        let answer = orders::create(&self.pool, request.into_inner(), today()).await;
+        let answer = orders::create(&self.pool, &caller, request.into_inner(), today()).await;
         Ok(Response::new(discretion::order(&caller, answer)?))
     }
 

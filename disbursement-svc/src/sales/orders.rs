@@ -27,6 +27,7 @@ use crate::{
 
 pub async fn create(
     pool: &PgPool,
+    caller: &Caller,
     request: wire::CreateOrderRequest,
     today: Date,
 ) -> Result<wire::OrderReceipt> {
@@ -48,7 +49,7 @@ pub async fn create(
     let mut limits = PayoutLimits::for_order(&mut transaction, merchant.id, amount).await?;
     // A file may be storing the same id.
     locks::give_way_soon(&mut transaction).await?;
-    let is_new = store::insert(&mut transaction, id, content, plan).await?;
+    let is_new = store::insert(&mut transaction, id, content, plan, &caller.subject).await?;
     locks::wait_again(&mut transaction).await?;
     if is_new {
         checks::check_not_ended(day, merchant.terms.contract.ends_on)?;

@@ -2,7 +2,7 @@
 
 use jiff::civil::Date;
 use money::{Currency, Money};
-use platform::{Result, approvals::Gate, audit, copy::column, input};
+use platform::{Result, approvals::Gate, audit::Entry, copy::column, input};
 use proto::disbursement as wire;
 use rules::{calendar::add_days, pricing::Plan};
 use sqlx::{PgConnection, PgPool};
@@ -36,11 +36,12 @@ pub async fn add(
     plan.id = plans::store::insert(&mut transaction, &plan).await?;
 
     let added = Listed { plan, merchant_reference };
-    let detail = added.describe();
-    audit::record(&mut transaction, caller, "plan.created", added.subject(), &detail).await?;
     let proposal = plans::proposal::of_new(&mut transaction, &added).await?;
+    let entry = Entry::new("plan.created", added.subject()).detail(added.describe());
+    let added = wire::Plan::from(added);
+    entry.after(&added).record(&mut transaction, caller).await?;
     gate.commit(transaction, Some(proposal)).await?;
-    Ok(added.into())
+    Ok(added)
 }
 
 pub async fn withdraw(pool: &PgPool, gate: &Gate, id: &str) -> Result<wire::Plan> {
@@ -57,11 +58,12 @@ pub async fn withdraw(pool: &PgPool, gate: &Gate, id: &str) -> Result<wire::Plan
         return Err(Rejection::PlanInUse(id).into());
     }
     plans::store::delete(&mut transaction, id).await?;
-    let detail = found.describe();
-    audit::record(&mut transaction, caller, "plan.withdrawn", found.subject(), &detail).await?;
     let proposal = plans::proposal::of_withdrawal(&mut transaction, &found).await?;
+    let entry = Entry::new("plan.withdrawn", found.subject()).detail(found.describe());
+    let withdrawn = wire::Plan::from(found);
+    entry.before(&withdrawn).record(&mut transaction, caller).await?;
     gate.commit(transaction, Some(proposal)).await?;
-    Ok(found.into())
+    Ok(withdrawn)
 }
 
 /// Refuses what `add` would, and otherwise gives the plan with its examples. It has no id.

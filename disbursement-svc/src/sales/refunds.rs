@@ -21,6 +21,14 @@ use crate::{
     rejection::Rejection,
 };
 
+/// Where a refund came from.
+#[derive(Debug, Clone, Copy)]
+pub enum Source<'a> {
+    Intake(i64),
+    /// Who sent it by API.
+    Author(&'a str),
+}
+
 pub async fn create(
     pool: &PgPool,
     caller: &Caller,
@@ -31,7 +39,8 @@ pub async fn create(
     let rows = [RefundRow { id, order_id, amount, created_at, ..RefundRow::default() }];
     let mut transaction = pool.begin().await?;
     locks::shared(&mut transaction, Lock::Corrections).await?;
-    let outcome = take(&mut transaction, &rows, None, today).await?.remove(0)?;
+    let source = Source::Author(&caller.subject);
+    let outcome = take(&mut transaction, &rows, source, today).await?.remove(0)?;
     let refund = get(&mut transaction, caller, &rows[0].id).await?;
     transaction.commit().await?;
     Ok(wire::RefundReceipt { refund: Some(refund.into()), repeated: outcome == Outcome::Duplicate })
@@ -59,7 +68,7 @@ pub async fn list(
 pub async fn take(
     transaction: &mut PgConnection,
     rows: &[RefundRow],
-    intake_id: Option<i64>,
+    source: Source<'_>,
     today: Date,
 ) -> Result<Vec<Result<Outcome, Refusal>>> {
     let order_keys = ids::keys(rows.iter().map(|row| row.order_id.as_str()));
@@ -71,7 +80,7 @@ pub async fn take(
         today,
     };
     let outcomes = rows.iter().map(|row| batch.decide(row)).collect();
-    let inserted = store::insert(transaction, &batch.new, intake_id).await?;
+    let inserted = store::insert(transaction, &batch.new, source).await?;
     // Only a single refund can lose this race, and only to one that holds another order's lock.
     if let Some(lost) = batch.new.get(inserted) {
         return Err(conflict(&lost.written_id, "another order".to_owned()).into());

@@ -2,9 +2,10 @@
 //! under the key of what it reverses, so a repeat adds nothing.
 
 use jiff::civil::Date;
-use platform::{Result, approvals::Gate, audit};
+use platform::{Result, approvals::Gate, audit::Entry};
 use proto::disbursement::{self as wire, CorrectionRequest};
 use rules::{correction, item::Kind};
+use serde_json::json;
 use sqlx::{PgConnection, PgPool};
 
 use super::{
@@ -52,12 +53,12 @@ pub async fn reverse_refund(
         line: None,
         horizon: refund.horizon,
     };
+    let entry = entry("refund.reversed", &shown.merchant_reference, &reversal);
     let proposal =
         proposal::of_reversal("refund", &reversal, &shown.merchant_reference, *shown.currency);
     let is_new = store(&mut transaction, reversal, *refund.day).await?;
     if is_new {
-        let subject = &shown.merchant_reference;
-        audit::record(&mut transaction, caller, "refund.reversed", subject, &detail).await?;
+        entry.detail(detail).record(&mut transaction, caller).await?;
     }
     let reversed = refunds::get(&mut transaction, caller, &request.id).await?;
     gate.commit(transaction, is_new.then_some(proposal)).await?;
@@ -90,16 +91,23 @@ pub async fn reverse_adjustment(
         line: None,
         ..original
     };
+    let entry = entry("adjustment.reversed", &shown.merchant_reference, &reversal);
     let proposal =
         proposal::of_reversal("adjustment", &reversal, &shown.merchant_reference, *shown.currency);
     let is_new = store(&mut transaction, reversal, original_day).await?;
     if is_new {
-        let subject = &shown.merchant_reference;
-        audit::record(&mut transaction, caller, "adjustment.reversed", subject, &detail).await?;
+        entry.detail(detail).record(&mut transaction, caller).await?;
     }
     let reversed = adjustments::get(&mut transaction, caller, &request.id).await?;
     gate.commit(transaction, is_new.then_some(proposal)).await?;
     Ok(reversed.into())
+}
+
+fn entry(action: &str, merchant_reference: &str, reversal: &Adjustment) -> Entry {
+    let Adjustment { written_id: id, day, reason, .. } = reversal;
+    Entry::new(action, merchant_reference)
+        .before(&json!({"id": id, "reversed": false}))
+        .after(&json!({"id": id, "reversed": true, "reversed_on": day, "reason": reason}))
 }
 
 /// False where another reversal of the same record came first.

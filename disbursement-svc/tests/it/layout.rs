@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 /// Each may use only those before it.
-const MODULES: [&str; 17] = [
+const MODULES: [&str; 18] = [
     "sealed",
     "access",
     "asked",
@@ -21,6 +21,7 @@ const MODULES: [&str; 17] = [
     "approved",
     "books",
     "verify",
+    "webhooks",
 ];
 const SERVICES: [&str; 5] =
     ["auth-svc", "disbursement-svc", "import-svc", "payment-svc", "platform"];

@@ -36,7 +36,8 @@ async fn appended_twins_are_new_unless_the_file_has_been_seen() {
     assert_eq!(taken.counts, (2, 0, 0));
     assert_eq!(append(&office, &[OTHER, TWIN]).await.1.counts, (0, 2, 0));
     assert_eq!(refusal(office.void(&file).await).code, "confirmation_needed");
-    let confirmed = VoidIntakeRequest { import_id: file.import_id, confirm: true };
+    let confirmed =
+        VoidIntakeRequest { import_id: file.import_id, confirm: true, ..Default::default() };
     office.intake().void_intake(confirmed).await.unwrap();
     assert_eq!(append(&office, &[TWIN, OTHER]).await.1.counts, (2, 0, 0));
     assert_eq!(office.count("select count(*) from orders").await, 13);

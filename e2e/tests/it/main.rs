@@ -2,9 +2,11 @@
 
 mod api;
 mod approvals;
+mod audit;
 mod bank;
 mod commands;
 mod console;
+mod events;
 mod files;
 mod payouts;
 mod seals;

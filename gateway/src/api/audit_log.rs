@@ -8,7 +8,7 @@ use futures::{FutureExt, future::try_join_all};
 use prost::Message;
 use proto::{
     common::{AuditEntry, AuditEntryList, AuditLogRequest, AuditPage},
-    rpc::audit_log,
+    rpc::{audit_log, authored_sales, authored_transactions},
     schema::Described,
 };
 
@@ -45,6 +45,16 @@ pub(crate) async fn page(
     for service in session.audited_services() {
         let method = audit_log::LIST_MATCHING_ENTRIES.method;
         calls.push(grpc::unary(service, method, request_to(calls.len())));
+    }
+    // These would crowd out all else, so they are listed only for a reader who asks for something.
+    let asked = [request.actor(), request.action(), request.subject()];
+    if asked.iter().any(|filter| !filter.is_empty()) {
+        for method in [
+            authored_transactions::LIST_AUTHORED_TRANSACTIONS.method,
+            authored_sales::LIST_AUTHORED_SALES.method,
+        ] {
+            calls.push(session.call_encoded(method, request_to(calls.len())));
+        }
     }
     let sources = try_join_all(calls).await?.into_iter().map(source).collect::<Result<_, _>>()?;
     let Merged { rows, next_cursor, resume_cursor } = merge.finish(sources);

@@ -8,7 +8,7 @@ use futures::{FutureExt, future::try_join_all};
 use prost::Message;
 use proto::{
     common::{Event, EventList, EventPage, EventsRequest},
-    rpc::event_log,
+    rpc::{event_log, webhook_endpoints},
     schema::Described,
 };
 
@@ -29,6 +29,52 @@ pub(super) fn operations() -> Vec<Operation> {
             .describe(
                 "To miss none, keep each page's `resume_cursor` and pass it as the next `cursor`.",
             ),
+        post("create_webhook_endpoint", "/v1/webhook-endpoints", ADMIN)
+            .calls(webhook_endpoints::CREATE_WEBHOOK_ENDPOINT, Reply::Created)
+            .summary("Add a webhook endpoint")
+            .describe(
+                "It gets the events of its `types` from now on. The answer holds its `secret`, \
+                 which is never shown again. A private or loopback address is refused unless \
+                 `REMIT_WEBHOOK_ALLOW_PRIVATE` is set.",
+            )
+            .example(
+                r#"{"url": "https://shop.example/remit-events", "types": ["disbursement.paid"]}"#,
+            )
+            .refuses(&[RULE])
+            .secret(),
+        get("list_webhook_endpoints", "/v1/webhook-endpoints", ADMIN)
+            .calls(webhook_endpoints::LIST_WEBHOOK_ENDPOINTS, Reply::RowsWithout(&["secret"]))
+            .summary("List webhook endpoints"),
+        get("get_webhook_endpoint", "/v1/webhook-endpoints/{id}", ADMIN)
+            .calls(webhook_endpoints::GET_WEBHOOK_ENDPOINT, Reply::Record)
+            .summary("Get a webhook endpoint"),
+        patch("update_webhook_endpoint", "/v1/webhook-endpoints/{id}", ADMIN)
+            .calls(webhook_endpoints::UPDATE_WEBHOOK_ENDPOINT, Reply::Record)
+            .summary("Change, disable or enable a webhook endpoint")
+            .example(r#"{"enabled": true}"#)
+            .refuses(&[RULE]),
+        delete("delete_webhook_endpoint", "/v1/webhook-endpoints/{id}", ADMIN)
+            .calls(webhook_endpoints::DELETE_WEBHOOK_ENDPOINT, Reply::NoContent)
+            .summary("Delete a webhook endpoint, with its queue and history"),
+        post("rotate_webhook_secret", "/v1/webhook-endpoints/{id}/rotate-secret", ADMIN)
+            .calls(webhook_endpoints::ROTATE_WEBHOOK_SECRET, Reply::Record)
+            .summary("Give a webhook endpoint a new secret")
+            .describe("Until the overlap ends, each event is signed with both secrets.")
+            .example(r#"{"overlap_seconds": 3600}"#)
+            .secret(),
+        post("test_webhook_endpoint", "/v1/webhook-endpoints/{id}/test", ADMIN)
+            .calls(webhook_endpoints::SEND_TEST_EVENT, Reply::Record)
+            .summary("Send a webhook endpoint a test event")
+            .describe("The event is queued. The endpoint's deliveries then show how it went.")
+            .refuses(&[CONFLICT]),
+        get("list_webhook_deliveries", "/v1/webhook-endpoints/{id}/deliveries", ADMIN)
+            .calls(webhook_endpoints::LIST_WEBHOOK_DELIVERIES, Reply::Rows)
+            .summary("List what a webhook endpoint was sent in the last 30 days"),
+        post("resend_events", "/v1/webhook-endpoints/{id}/resend", ADMIN)
+            .calls(webhook_endpoints::RESEND_EVENTS, Reply::Record)
+            .summary("Send an event again, or all that failed")
+            .example(r#"{"event_id": "msg_018f7c1e6a527d309b1f3c5e8a2d4b67"}"#)
+            .refuses(&[CONFLICT]),
     ]
 }
 

@@ -298,9 +298,9 @@ pub async fn fail(transaction: &mut PgConnection, id: Uuid, cause: &Refusal) -> 
     Ok(query.bind(id).bind(&*cause.code).bind(&cause.detail).fetch_one(transaction).await?)
 }
 
-/// False if it was voided before.
-pub async fn mark_voided(transaction: &mut PgConnection, id: Uuid) -> Result<bool> {
+pub async fn mark_voided(pool: &PgPool, id: Uuid) -> Result<()> {
     let query =
         sqlx::query("update imports set voided_at = now() where id = $1 and voided_at is null");
-    Ok(query.bind(id).execute(transaction).await?.rows_affected() == 1)
+    query.bind(id).execute(pool).await?;
+    Ok(())
 }

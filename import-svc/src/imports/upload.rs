@@ -96,7 +96,7 @@ impl Uploads {
             bytes,
             actor,
         };
-        let import = store::insert(&mut transaction, new).await?;
+        let import = super::queue(&mut transaction, new, actor).await?;
         transaction.commit().await?;
         self.jobs.signals.queued(kind, source.map(|source| (id, source)));
         Ok(import)

@@ -2,7 +2,7 @@
 
 use platform::Result;
 use proto::imports::ImportProfile;
-use sqlx::{PgConnection, PgPool, types::Json};
+use sqlx::{PgConnection, PgExecutor, PgPool, types::Json};
 
 use crate::options::NamedOptions;
 
@@ -25,9 +25,9 @@ pub async fn list(pool: &PgPool) -> Result<Vec<ImportProfile>> {
     Ok(saved.into_iter().map(Into::into).collect())
 }
 
-pub async fn find(pool: &PgPool, name: &str) -> Result<Option<ImportProfile>> {
+pub async fn find(database: impl PgExecutor<'_>, name: &str) -> Result<Option<ImportProfile>> {
     let query = "select name, description, options from import_profiles where name = $1";
-    let saved: Option<Saved> = sqlx::query_as(query).bind(name).fetch_optional(pool).await?;
+    let saved: Option<Saved> = sqlx::query_as(query).bind(name).fetch_optional(database).await?;
     Ok(saved.map(Into::into))
 }
 

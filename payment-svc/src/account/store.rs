@@ -8,12 +8,16 @@ use super::{Account, AccountId, MAX_INTERNAL_ID_CHARS, is_reserved};
 use crate::rejection::Rejection;
 
 /// A user's new account. None if the id is taken.
-pub async fn create(pool: &PgPool, id: &AccountId, currency: Currency) -> Result<Option<Account>> {
+pub async fn create(
+    connection: &mut PgConnection,
+    id: &AccountId,
+    currency: Currency,
+) -> Result<Option<Account>> {
     let insert = sqlx::query_as(
         "insert into accounts (id, currency) values ($1, $2) on conflict do nothing
          returning number, id, currency, balance, held, created_at",
     );
-    Ok(insert.bind(id.as_str()).bind(currency.code()).fetch_optional(pool).await?)
+    Ok(insert.bind(id.as_str()).bind(currency.code()).fetch_optional(connection).await?)
 }
 
 /// Opens `system:` and `merchant:` accounts. They are inserted in order, so two replicas that open

@@ -122,7 +122,7 @@ impl Conversion for ConversionApi {
         let CreateQuoteRequest { sender_id, recipient_id, amount } = request.get_ref();
         let sender = AccountId::owned_by(&caller, "sender_id", sender_id)?;
         let recipient = AccountId::user("recipient_id", recipient_id)?;
-        reply(quote::create(&self.pool, self.terms, sender, recipient, amount).await?)
+        reply(quote::create(&self.pool, &caller, self.terms, sender, recipient, amount).await?)
     }
 
     async fn pay_quote(&self, request: Request<PayQuoteRequest>) -> Reply<Receipt> {

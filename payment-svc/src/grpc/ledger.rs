@@ -93,10 +93,10 @@ impl Ledger for LedgerApi {
         &self,
         request: Request<CreateAccountRequest>,
     ) -> Reply<message::Account> {
-        Caller::admin(&request)?;
+        let caller = Caller::admin(&request)?;
         let id = AccountId::for_new_user(&request.get_ref().id)?;
         let currency = input::currency("currency", &request.get_ref().currency)?;
-        let created = account::store::create(&self.pool, &id, currency).await?;
+        let created = account::open(&self.pool, &caller, &id, currency).await?;
         reply(created.ok_or(Rejection::AccountExists(id))?)
     }
 

@@ -1,9 +1,10 @@
 //! The user's own codes for Remit's accounts.
 
-use std::fmt;
+use std::{collections::BTreeMap, fmt};
 
 use platform::{
-    Result, audit,
+    Result,
+    audit::Entry,
     error::Refusal,
     identity::Caller,
     input::{self, quoted},
@@ -70,7 +71,11 @@ impl Chart {
             let removed = listed(before.iter().filter(|code| !self.0.contains(code)));
             let added = listed(self.0.iter().filter(|code| !before.contains(code)));
             let detail = format!("removed: {removed}; added: {added}");
-            audit::record(&mut transaction, caller, "account_codes.changed", "journal", &detail)
+            Entry::new("account_codes.changed", "journal")
+                .detail(detail)
+                .before(&by_account(&before))
+                .after(&by_account(&self.0))
+                .record(&mut transaction, caller)
                 .await?;
         }
         Ok(transaction.commit().await?)
@@ -85,6 +90,10 @@ fn checked(AccountCode { account, category, code }: AccountCode) -> Result<Code,
     Ok(Code { account, category, code })
 }
 
+fn by_account(codes: &[Code]) -> BTreeMap<String, &str> {
+    codes.iter().map(|code| (code.label(), code.code.as_str())).collect()
+}
+
 fn listed<'a>(codes: impl Iterator<Item = &'a Code>) -> String {
     let codes: Vec<String> = codes.map(Code::to_string).collect();
     if codes.is_empty() { "none".to_owned() } else { codes.join(", ") }
@@ -94,13 +103,17 @@ impl Code {
     fn key(&self) -> (&str, &str) {
         (&self.account, &self.category)
     }
+
+    fn label(&self) -> String {
+        match self.category.as_str() {
+            "" => self.account.clone(),
+            category => format!("{} ({category})", self.account),
+        }
+    }
 }
 
 impl fmt::Display for Code {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.category.as_str() {
-            "" => write!(f, "{} = {}", self.account, self.code),
-            category => write!(f, "{} ({category}) = {}", self.account, self.code),
-        }
+        write!(f, "{} = {}", self.label(), self.code)
     }
 }

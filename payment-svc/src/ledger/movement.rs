@@ -10,7 +10,9 @@ use crate::account::AccountId;
 /// The category of `system:revenue` for what a conversion keeps.
 const SPREAD: &str = "spread";
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::EnumString, strum::IntoStaticStr)]
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, strum::EnumString, strum::IntoStaticStr, strum::VariantArray,
+)]
 #[strum(serialize_all = "snake_case")]
 pub enum Kind {
     Transfer,

@@ -1,13 +1,13 @@
 use jiff::Timestamp;
 use money::{Currency, Money};
 use platform::{Result, db::Sql};
-use sqlx::{FromRow, PgPool, Row, postgres::PgRow};
+use sqlx::{FromRow, PgConnection, PgPool, Row, postgres::PgRow};
 use uuid::Uuid;
 
 use super::Quote;
 use crate::ledger::Exchange;
 
-pub async fn insert(pool: &PgPool, quote: &Quote) -> Result<()> {
+pub async fn insert(connection: &mut PgConnection, quote: &Quote) -> Result<()> {
     sqlx::query(
         "insert into quotes (id, sender_id, recipient_id, source_amount, source_currency, rate,
              target_amount, target_currency, spread_amount, expires_at)
@@ -23,7 +23,7 @@ pub async fn insert(pool: &PgPool, quote: &Quote) -> Result<()> {
     .bind(quote.target.currency.code())
     .bind(quote.target.spread)
     .bind(Sql(quote.expires_at))
-    .execute(pool)
+    .execute(connection)
     .await?;
     Ok(())
 }

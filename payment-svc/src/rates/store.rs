@@ -16,7 +16,14 @@ pub struct Poll {
     pub error: Option<String>,
 }
 
-/// Gives the rates that changed. Rows are locked in order of currency, so sheets cannot deadlock.
+/// The stored prices of a base. Sheets take turns from here, and readers do not wait.
+pub async fn lock(transaction: &mut PgConnection, base: Currency) -> Result<Vec<StoredRate>> {
+    sqlx::query("lock table rates in share row exclusive mode").execute(&mut *transaction).await?;
+    let select = sqlx::query_as("select base, currency, rate, as_of from rates where base = $1");
+    Ok(select.bind(base.code()).fetch_all(transaction).await?)
+}
+
+/// Gives the rates that changed.
 pub async fn keep_newer(
     connection: &mut PgConnection,
     sheet: &RateSheet,

@@ -50,6 +50,16 @@ pub async fn get(db: &mut PgConnection, id: Uuid) -> Result<Entry> {
     found(WHAT, id, query.bind(id).fetch_optional(db).await?)
 }
 
+pub async fn by_ids(db: &mut PgConnection, ids: &[Uuid]) -> Result<Vec<Entry>> {
+    let query = sqlx::query_as(select_entries!("where e.id = any($1) order by e.sequence"));
+    Ok(query.bind(ids).fetch_all(db).await?)
+}
+
+pub async fn unmatched_ids(db: &mut PgConnection) -> Result<Vec<Uuid>> {
+    let query = "select id from bank_entries where status = 'unmatched' order by sequence";
+    Ok(sqlx::query_scalar(query).fetch_all(db).await?)
+}
+
 pub async fn page(
     pool: &PgPool,
     status: Option<&str>,

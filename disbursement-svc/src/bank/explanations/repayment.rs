@@ -73,6 +73,7 @@ pub async fn link(
     if adjustments::store::insert(&mut change.db, &[adjustment], None).await? == 0 {
         return refuse(format!("another adjustment has the id {key}"));
     }
+    adjustments::announce(&mut change.db, &[&key]).await?;
     explanation.adjustment_key = Some(key);
     explanation.made_adjustment = true;
     Ok(())

@@ -122,12 +122,14 @@ pub async fn end(db: &mut PgConnection, endings: &[Ending]) -> Result<Vec<Attemp
 }
 
 /// The constraint `sent_once` refuses live attempts of more than a disbursement's amount.
+/// Gives those that have become `paid`.
 pub async fn update_disbursements(
     db: &mut PgConnection,
     references: &[&str],
     came_back: bool,
-) -> Result<()> {
-    sqlx::query(
+) -> Result<Vec<String>> {
+    // A subquery in `returning` sees the rows as they were before the statement.
+    let updated: Vec<(String, bool)> = sqlx::query_as(
         "update disbursements d
          set (sent, latest_payment, status) = (
              select sent, latest, case when sent < d.amount and ($2 or d.status = 'returned')
@@ -140,13 +142,15 @@ pub async fn update_disbursements(
                           bool_or((select status = 'sent' from bank_payments
                                    where end_to_end_id = a.payment)) is_on_its_way
                    from payment_attempts a where a.disbursement = d.reference) tries)
-         where d.reference = any($1)",
+         where d.reference = any($1)
+         returning d.reference, d.status = 'paid' and (
+             select was.status <> 'paid' from disbursements was where was.reference = d.reference)",
     )
     .bind(references)
     .bind(came_back)
-    .execute(db)
+    .fetch_all(db)
     .await?;
-    Ok(())
+    Ok(updated.into_iter().filter_map(|(reference, is_new)| is_new.then_some(reference)).collect())
 }
 
 pub async fn disbursements_of(db: &mut PgConnection, ids: &[String]) -> Result<Vec<String>> {

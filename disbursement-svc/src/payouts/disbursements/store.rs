@@ -61,6 +61,14 @@ pub async fn find(database: impl PgExecutor<'_>, reference: &str) -> Result<Opti
     Ok(sqlx::query_as(query).bind(reference).fetch_optional(database).await?)
 }
 
+pub async fn by_references(
+    connection: &mut PgConnection,
+    references: &[String],
+) -> Result<Vec<Disbursement>> {
+    let query = format!("{SELECT_DISBURSEMENTS} where reference = any($1) order by reference");
+    Ok(sqlx::query_as(AssertSqlSafe(query)).bind(references).fetch_all(connection).await?)
+}
+
 pub async fn was_sent_under(pool: &PgPool, end_to_end_id: &str) -> Result<bool> {
     let query = "select exists (select from bank_payments where end_to_end_id = $1)";
     Ok(sqlx::query_scalar(query).bind(end_to_end_id).fetch_one(pool).await?)

@@ -26,7 +26,7 @@ impl Runs for Runner {
             Some(reference) => Some(merchants::get(&self.pool, reference).await?),
             None => None,
         };
-        let actor = caller.subject.clone();
+        let actor = Caller::clone(&caller);
         let request = runs::Request { through, backfill: asked.backfill(), merchant, actor };
         let run = if asked.dry_run() {
             runs::dry(self, &request, Timestamp::now()).await?

@@ -67,7 +67,7 @@ pub async fn insert(
     .bind(Sql(request.through))
     .bind(request.backfill)
     .bind(request.merchant_id())
-    .bind(&request.actor)
+    .bind(&request.actor.subject)
     .bind(attempt)
     .bind(trace::traceparent())
     .bind(Sql(now))

@@ -20,6 +20,7 @@ use crate::{
     database,
     locks::{self, Lock},
     merchants,
+    payouts::disbursements,
 };
 
 /// How soon another replica's run, or a task that is due again, is noticed.
@@ -72,6 +73,9 @@ async fn pay(mut transaction: PgTransaction<'_>, claim: &Claim) -> Result<()> {
     let busy_days =
         column(&settled, |one| (one.merchant.id, one.settlement.position.next_busy_day()));
     store::idle::rest_until(&mut transaction, &busy_days, claim.cutoff).await?;
+    if !claim.backfill {
+        disbursements::announce(&mut transaction, "disbursement.created", &made(&settled)).await?;
+    }
 
     let outcomes = settled.iter().map(outcome).collect::<Result<Vec<_>>>()?;
     tasks::record(&mut transaction, claim.run_id, &outcomes).await?;
@@ -82,6 +86,16 @@ async fn pay(mut transaction: PgTransaction<'_>, claim: &Claim) -> Result<()> {
         }
     }
     Ok(transaction.commit().await?)
+}
+
+/// The references of the disbursements.
+fn made(all: &[Settled]) -> Vec<String> {
+    let mut references = Vec::new();
+    for Settled { merchant, settlement, .. } in all {
+        let dates = settlement.payouts.iter().map(|payout| payout.date);
+        references.extend(dates.map(|date| disbursements::reference(&merchant.code, date)));
+    }
+    references
 }
 
 fn outcome(settled: &Settled) -> Result<Outcome> {
@@ -116,8 +130,6 @@ async fn close(runner: &Runner, transaction: &mut PgConnection, id: Uuid) -> Res
     let run = summary::get(transaction, id).await?;
     tracing::info!(run = run.id, run.through, run.status, run.disbursements, "run finished");
     runner.events.emit(transaction, &format!("run.{}", run.status), &run).await?;
-    for skipped in &run.skipped {
-        runner.events.emit(transaction, "merchant.needs_run", skipped).await?;
-    }
+    runner.events.emit_all(transaction, "merchant.needs_run", &run.skipped).await?;
     Ok(run.disbursements)
 }

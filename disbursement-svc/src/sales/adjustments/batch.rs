@@ -45,6 +45,8 @@ pub async fn take(
         let mut again = Batch::load(transaction, rows, author, today).await?;
         return Ok(rows.iter().map(|row| again.decide(row)).collect());
     }
+    let keys: Vec<&str> = batch.new.iter().map(|new| new.key.as_str()).collect();
+    super::announce(transaction, &keys).await?;
     Ok(outcomes)
 }
 

@@ -4,7 +4,7 @@ mod running_totals;
 mod store;
 
 use jiff::civil::Date;
-use platform::{Result, approvals::Kind, audit, error::Refusal, identity::Role, input};
+use platform::{Result, approvals::Kind, error::Refusal, identity::Role, input};
 use proto::disbursement::{AdjustmentRow, RefundRow};
 pub use running_totals::{FROM_TOTAL, RunningTotal};
 use sqlx::PgConnection;
@@ -35,7 +35,6 @@ pub struct Corrections<'a> {
     intake_id: i64,
     shops: Shops,
     tally: Tally,
-    new_adjustments: usize,
 }
 
 impl<'a> Corrections<'a> {
@@ -48,7 +47,7 @@ impl<'a> Corrections<'a> {
     ) -> Result<Self> {
         locks::exclusive(transaction, Lock::Corrections).await?;
         let shops = Shops::new(header.ids_per_merchant);
-        Ok(Self { transaction, header, intake_id, shops, tally, new_adjustments: 0 })
+        Ok(Self { transaction, header, intake_id, shops, tally })
     }
 
     pub async fn take_refunds(&mut self, rows: &Sorted) -> Result<()> {
@@ -60,8 +59,8 @@ impl<'a> Corrections<'a> {
             if !self.header.append {
                 self.reject_what_totals_covered(&mut rows).await?;
             }
-            let (intake_id, today) = (Some(self.intake_id), self.header.today);
-            let outcomes = refunds::take(self.transaction, &rows, intake_id, today).await?;
+            let (source, today) = (refunds::Source::Intake(self.intake_id), self.header.today);
+            let outcomes = refunds::take(self.transaction, &rows, source, today).await?;
             let known = keys_of_duplicates(rows.iter().map(|row| &row.id), &outcomes);
             overlaps::record(self.transaction, self.intake_id, Duplicates::Refunds(&known)).await?;
             self.count(rows.iter().map(|row| row.line), outcomes)?;
@@ -89,8 +88,6 @@ impl<'a> Corrections<'a> {
             };
             let known = keys_of_duplicates(rows.iter().map(|row| &row.id), &outcomes);
             overlaps::record(self.transaction, intake_id, Duplicates::Adjustments(&known)).await?;
-            self.new_adjustments +=
-                outcomes.iter().filter(|it| **it == Ok(Outcome::Accepted)).count();
             self.count(rows.iter().map(|row| row.line), outcomes)?;
         }
         Ok(())
@@ -99,12 +96,6 @@ impl<'a> Corrections<'a> {
     pub async fn finish(mut self) -> Result<Verdict> {
         for sum in super::store::correction_sums(self.transaction, self.intake_id).await? {
             self.tally.totals.add_corrections(&sum);
-        }
-        if self.new_adjustments > 0 {
-            let Header { actor, import_id, .. } = self.header;
-            let detail = format!("{} from a file", self.new_adjustments);
-            audit::record(self.transaction, actor, "adjustments.imported", import_id, &detail)
-                .await?;
         }
         block_in_place(|| self.tally.finish())
     }

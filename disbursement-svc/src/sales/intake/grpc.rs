@@ -6,7 +6,7 @@ use futures::{StreamExt, TryStreamExt};
 use platform::{
     Error, Result,
     approvals::Approvals,
-    identity::{Caller, IMPORT_SVC},
+    identity::{Caller, IMPORT_SVC, Role},
     input::today,
 };
 use proto::{
@@ -65,13 +65,18 @@ impl Intake for IntakeService {
 
     async fn void_intake(&self, request: Request<VoidIntakeRequest>) -> Reply<Empty> {
         Caller::require_service(&request, IMPORT_SVC)?;
-        let VoidIntakeRequest { import_id, confirm } = request.into_inner();
-        void::void(&self.pool, &self.approvals, &import_id, confirm).await?;
+        let asked = request.into_inner();
+        let actor = match asked.actor.as_str() {
+            "" => Caller::service(IMPORT_SVC),
+            _ => Caller::new(asked.actor_key_id, Role::Admin, asked.actor),
+        };
+        void::void(&self.pool, &self.approvals, &actor, &asked.import_id, asked.confirm).await?;
         Ok(Response::new(Empty {}))
     }
 
     async fn void_orders(&self, request: Request<RecordId>) -> Reply<Empty> {
-        let unconfirmed = |RecordId { id }| VoidIntakeRequest { import_id: id, confirm: false };
+        let unconfirmed =
+            |RecordId { id }| VoidIntakeRequest { import_id: id, ..Default::default() };
         self.void_intake(request.map(unconfirmed)).await
     }
 }

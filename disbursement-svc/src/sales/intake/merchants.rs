@@ -45,7 +45,7 @@ pub async fn store(
             settled: &mut settled,
             changed: HashMap::default(),
             changes: Vec::new(),
-            audited: Vec::new(),
+            audited: Audited::default(),
             held: Vec::new(),
         };
         let mut outcomes = Vec::new();
@@ -58,9 +58,7 @@ pub async fn store(
             }
         }
         store::save(transaction, &batch.changes, Some(intake_id)).await?;
-        for audited in batch.audited {
-            audited.record(transaction, &header.actor).await?;
-        }
+        batch.audited.record(transaction, &header.actor).await?;
         held::hold_merchants(transaction, header, intake_id, batch.held, &mut outcomes).await?;
         let mut outcomes = outcomes.into_iter();
         block_in_place(|| outcomes.try_for_each(|(line, outcome)| tally.count(line, outcome)))?;
@@ -77,7 +75,7 @@ struct Batch<'a> {
     /// The terms that earlier lines of the batch give, by key.
     changed: HashMap<String, Terms>,
     changes: Vec<Change>,
-    audited: Vec<Audited>,
+    audited: Audited,
     held: Vec<HeldMerchant>,
 }
 

@@ -5,9 +5,12 @@ mod store;
 use platform::{
     Result,
     approvals::{self, Approvals},
+    audit::Entry,
     error::Refusal,
+    identity::Caller,
     input,
 };
+use serde_json::json;
 use sqlx::{PgConnection, PgPool};
 
 use super::{Kind, MAX_IMPORT_ID_CHARS, store::overlaps};
@@ -27,6 +30,7 @@ const LOTS_AT_ONCE: usize = 200;
 pub async fn void(
     pool: &PgPool,
     approvals: &Approvals,
+    actor: &Caller,
     import_id: &str,
     confirm: bool,
 ) -> Result<()> {
@@ -69,6 +73,13 @@ pub async fn void(
         return Err(Rejection::CountedByLaterImport(later).into());
     }
     store::mark_voided(&mut transaction, intake.id).await?;
+    let confirmed = if confirm { ", with confirm" } else { "" };
+    Entry::new("import.voided", import_id)
+        .detail(format!("{} {}{confirmed}", intake.counts().accepted, intake.kind))
+        .before(&json!({"voided": false}))
+        .after(&json!({"voided": true}))
+        .record(&mut transaction, actor)
+        .await?;
     transaction.commit().await?;
     tracing::info!(import = import_id, "import voided");
     Ok(())

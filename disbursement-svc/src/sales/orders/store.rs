@@ -129,6 +129,7 @@ pub async fn insert(
     id: Id<'_>,
     content: Content,
     plan: &Plan,
+    author: &str,
 ) -> Result<bool> {
     let fee = plan.prices.order_commission(content.amount).map(|commission| commission.fee);
     let mut lines = Vec::new();
@@ -139,8 +140,10 @@ pub async fn insert(
              values ($1, $2, $3, $4, $5, $6, nextval('lot_id_blocks'))
              on conflict do nothing returning lot_id, merchant_id, day, amount, fee
          ), lot as (
-             insert into lots (id, merchant_id, day, plan_id, order_count, gross, fees)
-             select lot_id, merchant_id, day, $7, 1, amount, coalesce(fee, 0) from new
+             insert into lots (id, merchant_id, day, plan_id, order_count, gross, fees, author,
+                               entered_at)
+             select lot_id, merchant_id, day, $7, 1, amount, coalesce(fee, 0), $9, clock_timestamp()
+             from new
          ), lines as (
              insert into lot_lines (lot_id, lines) select lot_id, $8 from new
          )
@@ -154,6 +157,7 @@ pub async fn insert(
     .bind(fee)
     .bind(plan.id)
     .bind(lines)
+    .bind(author)
     .execute(transaction)
     .await?;
     Ok(inserted.rows_affected() == 1)

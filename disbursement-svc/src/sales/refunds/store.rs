@@ -6,6 +6,7 @@ use money::Currency;
 use platform::{Result, copy::column, db::Sql, page::Page};
 use sqlx::{AssertSqlSafe, FromRow, PgConnection, PgPool};
 
+use super::Source;
 use crate::{
     database::{cursor_date, direction},
     sales::{adjustments::store::Reversal, filter::Filter},
@@ -106,13 +107,18 @@ pub async fn by_keys(
 pub async fn insert(
     transaction: &mut PgConnection,
     refunds: &[Refund],
-    intake_id: Option<i64>,
+    source: Source<'_>,
 ) -> Result<usize> {
+    let (intake_id, author) = match source {
+        Source::Intake(id) => (Some(id), None),
+        Source::Author(author) => (None, Some(author)),
+    };
     let inserted = sqlx::query(
         "insert into refunds (key, written_id, order_key, merchant_id, amount, commission_returned,
-                              day, line, horizon, intake_id)
+                              day, line, horizon, intake_id, author, entered_at)
          select key, written_id, order_key, merchant_id, amount, commission_returned, day, line,
-                greatest(horizon, $10), $10
+                greatest(horizon, $10), $10, $11::text,
+                case when $11 is not null then clock_timestamp() end
          from unnest($1, $2, $3, $4, $5, $6, $7, $8, $9) new (key, written_id, order_key,
               merchant_id, amount, commission_returned, day, line, horizon)
          on conflict do nothing",
@@ -127,6 +133,7 @@ pub async fn insert(
     .bind(column(refunds, |refund| refund.line))
     .bind(column(refunds, |refund| refund.horizon))
     .bind(intake_id)
+    .bind(author)
     .execute(transaction)
     .await?;
     Ok(inserted.rows_affected() as usize)

@@ -134,6 +134,7 @@ async fn each_step_sends_one_event_and_is_audited() {
     let events = received.lock().await.values().cloned().collect();
     for mut kinds in [events, audited] as [Vec<String>; 2] {
         kinds.retain(|kind| kind.starts_with("bank_file.") || kind.starts_with("disbursement."));
+        kinds.retain(|kind| kind != "bank_file.downloaded");
         kinds.sort();
         let steps = ["cancelled", "created", "created", "paid"].map(|s| format!("bank_file.{s}"));
         assert_eq!(kinds, [&steps[..], &["disbursement.returned".to_owned()]].concat());

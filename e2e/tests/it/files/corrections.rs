@@ -34,8 +34,7 @@ async fn a_file_sets_the_terms_of_a_contract_and_makes_adjustments() {
     let totals = sent["totals"].as_array().unwrap();
     assert_eq!(fields(totals, &["chargebacks", "adjustments"]), ["13.00 1200.50"]);
     assert_eq!(outcome(&import(&stack, "adjustments", ADJUSTMENTS).await), [0, 2, 1, 0]);
-    let log = fields(&stack.admin.list("/v1/audit/log").await, &["action"]);
-    assert_eq!(log.iter().filter(|action| *action == "adjustments.imported").count(), 1);
+    assert_eq!(stack.admin.list("/v1/events?type=adjustment.created").await.len(), 2);
 
     run_through(&stack, "2026-04-17").await;
     let paid = stack.admin.list("/v1/disbursements?from=2026-04-17").await;

@@ -46,6 +46,7 @@ pub struct Claim {
     pub run_id: Uuid,
     #[sqlx(flatten)]
     pub cutoff: Cutoff,
+    pub backfill: bool,
     pub actor: String,
     pub traceparent: String,
     pub merchant_ids: Vec<i32>,
@@ -55,7 +56,7 @@ pub struct Claim {
 /// that has failed is taken alone, so that it cannot fail others again.
 pub async fn claim(transaction: &mut PgConnection) -> Result<Option<Claim>> {
     Ok(sqlx::query_as(
-        "select r.id run_id, r.through, r.horizon, r.actor, r.traceparent,
+        "select r.id run_id, r.through, r.horizon, r.backfill, r.actor, r.traceparent,
                 case when first.failures > 0 then array[first.merchant_id] else array(
                     select merchant_id from run_tasks
                     where run_id = r.id and state = 'waiting' and failures = 0

@@ -95,8 +95,8 @@ impl Corrections<'_> {
 
     /// The row has been counted as its order, so a part that is refused is only a warning.
     async fn take_parts(&mut self, rows: &[RefundRow]) -> Result<()> {
-        let (intake_id, today) = (Some(self.intake_id), self.header.today);
-        let outcomes = refunds::take(self.transaction, rows, intake_id, today).await?;
+        let (source, today) = (refunds::Source::Intake(self.intake_id), self.header.today);
+        let outcomes = refunds::take(self.transaction, rows, source, today).await?;
         for (row, outcome) in rows.iter().zip(outcomes) {
             match outcome {
                 Ok(Outcome::Accepted) => self.tally.refunds_from_totals += 1,
