@@ -131,7 +131,10 @@ services:
     environment:
       <<: *service
       REMIT_DATABASE_URL: postgres://disbursement:${REMIT_DISBURSEMENT_DB_PASSWORD}@disbursement-db/disbursement
+      REMIT_AUTH_ADDRESS: auth-svc:50051
       REMIT_PAYMENT_ADDRESS: payment-svc:50051
+      REMIT_IMPORT_ADDRESS: import-svc:50051
+      REMIT_WEBHOOK_ALLOW_PRIVATE:
       REMIT_NO_SCHEDULE:
       REMIT_RUN_AT:
       REMIT_RUN_WORKERS:

@@ -3,8 +3,10 @@
 
 mod admin;
 mod approvals;
+mod audit;
 mod bank;
 mod bank_statements;
+mod events;
 mod external_payments;
 pub mod imports;
 mod ledger;
@@ -66,6 +68,13 @@ pub enum Command {
     Admin(admin::Command),
     #[command(flatten)]
     Verify(verify::Command),
+    /// Lists the events of the last 30 days. --json has their data
+    Events(events::Listing),
+    /// Lists, adds, tests and changes the endpoints that events are posted to
+    Webhooks {
+        #[command(subcommand)]
+        action: Option<events::Action>,
+    },
 }
 
 impl Command {
@@ -84,6 +93,8 @@ impl Command {
             Self::Ledger(command) => command.run(session).await,
             Self::Admin(command) => command.run(session).await,
             Self::Verify(command) => command.run(session).await,
+            Self::Events(listing) => listing.run(session).await,
+            Self::Webhooks { action } => action.unwrap_or_default().run(session).await,
         }
     }
 }

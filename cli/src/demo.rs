@@ -43,6 +43,8 @@ const TRY_THIS: &str = r#"Try these in another terminal:
   PROGRAM bank reconcile
   PROGRAM forecast --from today
   PROGRAM verify --digest DIGEST
+  PROGRAM audit --action bank_file
+  PROGRAM events --type disbursement.paid
   curl URL/pay_user -H 'Authorization: h56Zf2gRZBGTxi5iortR' -H 'X-User-Id: 1' \
     -H 'Content-Type: application/json' \
     -d '{"request_id": "try-1", "sender_id": "1", "recipient_id": "2", "amount": 5, "currency": "SGD"}'"#;

@@ -84,3 +84,21 @@ spec:
         - podSelector:
             matchLabels: {app.kubernetes.io/name: disbursement-svc}
       ports: [{port: 50051}]
+---
+# disbursement-svc collects the other services' events for the webhook endpoints.
+apiVersion: networking.k8s.io/v1
+kind: NetworkPolicy
+metadata:
+  name: disbursement-to-auth-and-import
+spec:
+  podSelector:
+    matchExpressions:
+      - key: app.kubernetes.io/name
+        operator: In
+        values: [auth-svc, import-svc]
+  policyTypes: [Ingress]
+  ingress:
+    - from:
+        - podSelector:
+            matchLabels: {app.kubernetes.io/name: disbursement-svc}
+      ports: [{port: 50051}]

@@ -60,7 +60,7 @@ groups:
         annotations: {summary: The rate feed has failed for six hours}
 
       - alert: RemitWebhooksStuck
-        expr: max by (service) (remit_pending_events) > 0
+        expr: max by (service) (remit_pending_events > 0 or remit_late_webhook_deliveries > 0)
         for: 1h
         labels: {severity: ticket}
         annotations: {summary: "Events from {{ $labels.service }} are not being acknowledged"}

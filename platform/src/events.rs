@@ -77,6 +77,7 @@ impl Events {
         kind: &str,
         data: &[impl Serialize + Sync],
     ) -> Result<()> {
+        debug_assert!(proto::events::find(kind).is_some(), "proto::events::TYPES lacks {kind}");
         if data.is_empty() {
             return Ok(());
         }

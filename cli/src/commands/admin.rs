@@ -1,7 +1,4 @@
-use proto::{
-    auth::{self, ApiKey, CreateKeyRequest, Jwk},
-    common::AuditEntry,
-};
+use proto::auth::{self, ApiKey, CreateKeyRequest, Jwk};
 use reqwest::{Method, StatusCode};
 use serde_json::json;
 
@@ -16,8 +13,6 @@ const KEYS: View =
 const SESSIONS: View =
     View::of::<auth::Session>("id subject role created_at expires_at", "Nobody is signed in.");
 const SIGNING_KEYS: View = View::of::<Jwk>("kid alg crv x", "No signing keys.");
-const AUDIT_LOG: View =
-    View::of::<AuditEntry>("at actor action subject detail", "Nothing has been changed.");
 
 #[derive(Debug, clap::Subcommand)]
 pub enum Command {
@@ -33,8 +28,8 @@ pub enum Command {
     },
     /// Shows the role and subject of the key in use
     Whoami,
-    /// Lists who changed keys, rates, plans and bank details
-    Audit(Paging),
+    /// Lists who did what. --json and --csv have the values before and after
+    Audit(super::audit::Listing),
     /// Sends the ledger the postings that it lacks, as after a restore of its database
     Repost,
 }
@@ -84,7 +79,7 @@ impl Command {
                 action.unwrap_or(SessionAction::List(Paging::default())).run(session).await
             }
             Self::Whoami => session.show(get(&["me"])).await,
-            Self::Audit(paging) => session.list(get(&["audit", "log"]), &AUDIT_LOG, paging).await,
+            Self::Audit(listing) => listing.run(session).await,
             Self::Repost => session.show(post(&["audit", "repost"])).await,
         }
     }

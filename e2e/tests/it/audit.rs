@@ -4,8 +4,9 @@ pub mod cases;
 mod log;
 pub mod walk;
 
+use testkit::Stack;
+
 use self::walk::Walk;
-use crate::stack;
 
 /// These are not GET, and yet change nothing.
 const READS_BY_POST: [&str; 1] = ["get_transactions"];
@@ -14,7 +15,7 @@ const RECORDED_READS: [&str; 2] = ["download_bank_file", "download_bank_csv"];
 
 #[tokio::test]
 async fn every_route_that_changes_something_leaves_its_author_on_record() {
-    let stack = stack(&[]).await;
+    let stack = Stack::start(crate::REMIT, &[], cases::SETTINGS).await;
     let walk = Walk::new(&stack);
     cases::all(&walk).await;
 

@@ -4,6 +4,7 @@ mod approvals;
 mod bank;
 mod connection;
 mod contracts;
+mod control;
 mod demo;
 mod exports;
 mod ledger;

@@ -5,6 +5,7 @@ mod approvals;
 mod bank;
 mod browser;
 mod contracts;
+mod control;
 mod exports;
 mod finding;
 mod keys;

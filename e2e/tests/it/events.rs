@@ -57,10 +57,11 @@ impl Endpoint {
 
 #[tokio::test]
 async fn every_type_is_sent_signed_and_as_described_also_during_a_rotation() {
-    let stack = stack().await;
+    let stack = Stack::start(crate::REMIT, &[], crate::audit::cases::SETTINGS).await;
     let (steady, rotating) = (Receiver::start().await, Receiver::start().await);
     let steady_endpoint = Endpoint::add(&stack, &steady.url, &[]).await;
     let rotating_endpoint = Endpoint::add(&stack, &rotating.url, &["*"]).await;
+    let since = jiff::Timestamp::now();
     let new_secret = rotating_endpoint.rotate(&stack, 3600).await;
     for endpoint in [&steady_endpoint, &rotating_endpoint] {
         endpoint.post(&stack, "test", json!({})).await;
@@ -71,7 +72,7 @@ async fn every_type_is_sent_signed_and_as_described_also_during_a_rotation() {
     let document = stack.anonymous().get("/openapi.json").await.expect(200);
     let described: BTreeSet<&str> =
         document["webhooks"].as_object().unwrap().keys().map(String::as_str).collect();
-    let listed = stack.admin.list("/v1/events").await;
+    let listed = stack.admin.list(&format!("/v1/events?from={since}")).await;
     let mut caused: BTreeSet<&str> = listed.iter().map(|event| text(&event["type"])).collect();
     caused.insert("webhook_endpoint.test");
     assert_eq!(caused, described, "events/cases.rs must cause each type in proto/src/events.rs");

@@ -80,8 +80,10 @@ impl List {
         }
         let filters = call.filters();
         let mut page = self.page(call.session, call.input.message).await?;
-        if let Some(Value::String(cursor)) = page.get_mut("next_cursor") {
-            cursor::add_filters(cursor, &filters);
+        for field in ["next_cursor", "resume_cursor"] {
+            if let Some(Value::String(cursor)) = page.get_mut(field) {
+                cursor::add_filters(cursor, &filters);
+            }
         }
         if !wants_csv {
             return Ok(Json(page).into_response());

@@ -25,6 +25,7 @@ records! {
     pending_transfer => "pending-transfers",
     refund => "refunds",
     run => "runs",
+    webhook_endpoint => "events/endpoints",
 }
 
 pub fn prices(merchant_reference: &str) -> String {

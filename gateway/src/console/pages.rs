@@ -2,9 +2,11 @@
 
 mod accounts;
 mod approvals;
+mod audit;
 mod bank_files;
 mod bank_statements;
 mod disbursements;
+mod events;
 mod filter;
 mod forecast;
 mod imports;
@@ -18,6 +20,7 @@ mod runs;
 mod sales;
 mod search;
 mod verify;
+mod webhooks;
 
 use axum::{
     Router,
@@ -55,9 +58,11 @@ pub(super) fn routes() -> Router {
     let sections = [
         accounts::routes(),
         approvals::routes(),
+        audit::routes(),
         bank_files::routes(),
         bank_statements::routes(),
         disbursements::routes(),
+        events::routes(),
         forecast::routes(),
         imports::routes(),
         keys::routes(),
@@ -70,6 +75,7 @@ pub(super) fn routes() -> Router {
         sales::routes(),
         search::routes(),
         verify::routes(),
+        webhooks::routes(),
     ];
     routing::router(sections.into_iter().flatten().collect())
         .route("/console/{*rest}", any(no_such_page))

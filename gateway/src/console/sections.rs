@@ -26,6 +26,8 @@ const SECTIONS: &[(&str, &str, &str)] = &[
     ("Pending transfers", "/console/pending-transfers", "list_pending_transfers"),
     ("Keys", "/console/keys", "list_keys"),
     ("Verify", "/console/verify", "verify"),
+    ("Audit log", "/console/audit", "list_audit_log"),
+    ("Events", "/console/events", "list_events"),
 ];
 
 const FOR_MERCHANTS: [&str; 4] = ["Orders", "Refunds", "Adjustments", "Disbursements"];

@@ -12,6 +12,9 @@ use super::walk::Walk;
 use crate::bank::simple_bank::Bank;
 
 pub const IBAN: &str = "DE89370400440532013000";
+/// The settings of a stack that can run these cases.
+pub const SETTINGS: &[(&str, &str)] =
+    &[("REMIT_APPROVALS", "plans"), ("REMIT_WEBHOOK_ALLOW_PRIVATE", "true")];
 const NOTHING: Value = Value::Null;
 
 pub async fn all(walk: &Walk<'_>) {
@@ -19,12 +22,14 @@ pub async fn all(walk: &Walk<'_>) {
     ledger(walk).await;
     conversion(walk).await;
     merchants(walk).await;
+    plans_and_approvals(walk).await;
     imports(walk).await;
     sales(walk).await;
     runs(walk).await;
     bank_files(walk).await;
     bank_statements(walk).await;
     restores(walk).await;
+    repairs(walk).await;
     webhook_endpoints(walk).await;
 }
 
@@ -126,11 +131,19 @@ async fn merchants(walk: &Walk<'_>) {
     // The new name is stored before the reason is found to lack its hold.
     let half_good = json!({"name": "Someone Else", "hold_reason": "none"});
     walk.call_on("update_merchant", "bo", half_good).is_refused(400).await;
+}
 
-    let plan = json!({"effective_from": "2030-01-01", "tiers": [{"from": "0", "rate": "0.02"}]});
-    let plan = walk.call("create_plan", plan).records("plan.created").await;
+async fn plans_and_approvals(walk: &Walk<'_>) {
+    let plan = || json!({"effective_from": "2030-01-01", "tiers": [{"from": "0", "rate": "0.02"}]});
+    let asked = walk.call("create_plan", plan()).records("approval.requested").await;
+    let approval = text(&asked["approval_id"]);
+    walk.call_on("reject", approval, json!({})).records("approval.rejected").await;
+    walk.call_on("approve", approval, json!({})).is_refused(409).await;
+
+    walk.call("create_plan", plan()).records_once_approved("plan.created").await;
+    let plan = walk.stack.admin.list("/v1/plans").await.pop().unwrap();
     let plan = plan["id"].to_string().replace('"', "");
-    walk.call_on("withdraw_plan", &plan, NOTHING).records("plan.withdrawn").await;
+    walk.call_on("withdraw_plan", &plan, NOTHING).records_once_approved("plan.withdrawn").await;
 }
 
 async fn imports(walk: &Walk<'_>) {
@@ -262,6 +275,14 @@ async fn restores(walk: &Walk<'_>) {
     let database = walk.stack.database("disbursement-svc");
     sqlx::query("delete from restore_guard").execute(&database).await.unwrap();
     walk.call("confirm_restore", NOTHING).records("restore.confirmed").await;
+}
+
+async fn repairs(walk: &Walk<'_>) {
+    let repair = || json!({"database": "disbursement", "table": "merchants", "record": "ada", "reason": "Typo"});
+    walk.call("accept_repair", repair()).is_refused(409).await;
+    let by_hand = sqlx::query("update merchants set email = 'ada@shop.example' where key = 'ada'");
+    by_hand.execute(&walk.stack.database("disbursement-svc")).await.unwrap();
+    walk.call("accept_repair", repair()).records("repair.accepted").await;
 }
 
 async fn webhook_endpoints(walk: &Walk<'_>) {

@@ -85,6 +85,19 @@ impl Step<'_> {
         answer
     }
 
+    /// For a request that needs a second person. It must leave its entry, in the name of whoever
+    /// asked, only once it is approved.
+    pub async fn records_once_approved(self, action: &str) {
+        let walk = self.walk;
+        let asked = self.records("approval.requested").await;
+        let id = asked["approval_id"].as_str().unwrap();
+        let request = walk.stack.admin.list(&format!("/v1/audit/log?subject={id}")).await.remove(0);
+        let requester = request["actor"].as_str().unwrap();
+        assert_eq!(walk.deeds_of(requester).await.len(), 1);
+        walk.call_on("approve", id, Value::Null).records("approval.approved").await;
+        assert!(walk.deeds_of(requester).await.iter().any(|entry| entry["action"] == action));
+    }
+
     /// An admin's request must be refused with this status, and leave no entry.
     pub async fn is_refused(self, status: u16) {
         self.leaves_nothing("admin", status).await;

@@ -28,6 +28,7 @@ pub async fn all(stack: &Stack) {
     rejected_and_recovered_files(stack).await;
     troubled_runs(stack).await;
     disabled_endpoint(stack).await;
+    until_listed(stack, "audit.digest").await;
 }
 
 async fn until_listed(stack: &Stack, kind: &str) {
@@ -53,6 +54,11 @@ async fn rejected_and_recovered_files(stack: &Stack) {
     admin.import("bank-statements", "", reject(&sent, None, "FF01")).await.expect(200);
 
     admin.settled_verify().await;
+    // Today's digest went out before there was an endpoint. The restart below sends it again.
+    let database = stack.database("disbursement-svc");
+    let forget = "delete from daily_digests; delete from events where type = 'audit.digest'";
+    sqlx::raw_sql(forget).execute(&database).await.unwrap();
+    database.close().await;
     assert!(run_on_backup(stack, "pg_dump", &["--format=custom", "--file"]));
     send("lost").await;
     let cursor = admin.get("/v1/events?limit=1000").await.expect(200)["resume_cursor"].take();
