@@ -5,7 +5,7 @@ use sqlx::PgConnection;
 
 use super::records;
 use crate::{
-    ledger::{Kind, balance::Balance, rules::Books},
+    ledger::{Instruction, Kind, balance::Balance, rules::Books},
     pending::Status,
 };
 
