@@ -157,7 +157,7 @@ pub async fn change(
     if before.change_needs_admin(&after) && caller.role != Role::Admin {
         return Err(Rejection::HoldLocked.into());
     }
-    if changes_persons {
+    if *before != (Holds { return_hold: before.return_hold.clone(), ..after.clone() }) {
         store::set_holds(transaction, stored.id, &after).await?;
     }
     if after.return_hold != before.return_hold {
