@@ -5,6 +5,7 @@ mod admin;
 mod approvals;
 mod audit;
 mod bank;
+mod bank_requests;
 mod bank_statements;
 mod events;
 mod external_payments;
@@ -57,6 +58,9 @@ pub enum Command {
         #[command(subcommand)]
         action: Option<external_payments::Action>,
     },
+    /// Asks for new bank details, as a merchant or on its behalf
+    #[command(subcommand)]
+    BankDetails(bank_requests::Action),
     /// Lists the requests that wait for a second person, and approves or rejects them
     Approvals {
         #[command(subcommand)]
@@ -89,6 +93,7 @@ impl Command {
             Self::Bank(action) => action.run(session).await,
             Self::PayingAccounts { action } => action.unwrap_or_default().run(session).await,
             Self::ExternalPayments { action } => action.unwrap_or_default().run(session).await,
+            Self::BankDetails(action) => action.run(session).await,
             Self::Approvals { action } => action.unwrap_or_default().run(session).await,
             Self::Ledger(command) => command.run(session).await,
             Self::Admin(command) => command.run(session).await,

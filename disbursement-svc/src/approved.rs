@@ -8,7 +8,7 @@ use platform::{
 use crate::{
     asked::{Asked, BankStep},
     bank::{self, Bank},
-    merchants::{self, holds::HoldChange},
+    merchants::{self, bank_requests, holds::HoldChange},
     payouts::{balance, merchant_changes},
     sales::{adjustments, intake::held, plan_changes, reversals},
 };
@@ -32,6 +32,7 @@ impl Applier for Approved {
                     .await
                     .map(drop)
             }
+            Asked::NewBankDetails(details) => bank_requests::apply(pool, gate, &details).await,
             Asked::ReleaseReserve { reference } => {
                 balance::release_reserve(pool, gate, &reference).await
             }

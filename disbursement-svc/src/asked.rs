@@ -5,7 +5,7 @@ use jiff::civil::Date;
 use proto::disbursement::{
     CorrectionRequest, CreateAdjustmentRequest, CreateExternalPaymentRequest,
     CreateMerchantRequest, CreatePayingAccountRequest, CreatePlanRequest, ExplainBankEntryRequest,
-    MatchBankEntryRequest, UpdateMerchantRequest, UpdatePayingAccountRequest,
+    MatchBankEntryRequest, NewBankDetails, UpdateMerchantRequest, UpdatePayingAccountRequest,
 };
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
@@ -16,6 +16,7 @@ use uuid::Uuid;
 pub enum Asked {
     CreateMerchant(Box<CreateMerchantRequest>),
     UpdateMerchant(Box<UpdateMerchantRequest>),
+    NewBankDetails(NewBankDetails),
     ReleaseReserve { reference: String },
     CreatePlan(CreatePlanRequest),
     WithdrawPlan { id: String },

@@ -2,6 +2,7 @@
 
 mod audited;
 pub mod bank_details;
+pub mod bank_requests;
 pub mod draft;
 pub mod fields;
 pub mod holds;

@@ -98,6 +98,18 @@ impl Approvals {
         self.file_json(transaction, requester, &to_json(request)?, kind, proposal).await
     }
 
+    /// The latest requests of one action for one subject, newest first.
+    pub async fn latest(
+        &self,
+        db: &mut PgConnection,
+        action: &str,
+        subject: &str,
+        count: i64,
+    ) -> Result<Vec<Approval>> {
+        let rows = store::latest(db, action, subject, count).await?;
+        Ok(rows.into_iter().map(|stored| stored.into_wire(self.service)).collect())
+    }
+
     async fn file_json(
         &self,
         transaction: &mut PgConnection,

@@ -5,6 +5,7 @@ mod deciding;
 mod files;
 mod keys;
 mod kinds;
+mod merchants;
 
 use std::ops::Deref;
 

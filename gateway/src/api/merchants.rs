@@ -1,8 +1,16 @@
 //! Merchants and their plans.
 
-use proto::rpc::merchants;
+use axum::response::Response;
+use http::StatusCode;
+use proto::{
+    disbursement::{BankDetailsRequest, NewBankDetails},
+    rpc::merchants,
+};
 
-use super::prelude::*;
+use super::{Call, prelude::*, reply::Success};
+use crate::{Problem, problem::awaiting_approval};
+
+const BANK_DETAILS_REQUESTS: &str = "/v1/merchants/{reference}/bank-details-requests";
 
 pub(super) fn operations() -> Vec<Operation> {
     vec![
@@ -33,6 +41,20 @@ pub(super) fn operations() -> Vec<Operation> {
             )
             .example(r#"{"on_hold": true, "hold_reason": "Checking new bank details"}"#)
             .refuses(&[CONFLICT, RULE]),
+        post("request_bank_details", BANK_DETAILS_REQUESTS, STAFF_OR_MERCHANT)
+            .handled_by(request_bank_details)
+            .uses(merchants::REQUEST_BANK_DETAILS)
+            .answers(Success::json::<BankDetailsRequest>(StatusCode::ACCEPTED, "It waits."))
+            .summary("Ask for new bank details")
+            .describe(
+                "They take effect only when an admin approves them, whatever `REMIT_APPROVALS` \
+                 says. A new request takes the place of one that waits, up to 5 times in a day.",
+            )
+            .example(r#"{"name": "Corner Books Ltd", "iban": "NL91ABNA0417164300"}"#)
+            .refuses(&[RULE]),
+        get("list_bank_details_requests", BANK_DETAILS_REQUESTS, STAFF_OR_MERCHANT)
+            .calls(merchants::LIST_BANK_DETAILS_REQUESTS, Reply::Record)
+            .summary("See what became of a merchant's requests for new bank details"),
         get("get_merchant_balance", "/v1/merchants/{reference}/balance", STAFF_OR_MERCHANT)
             .calls(merchants::GET_BALANCE, Reply::Record)
             .summary("See where a merchant's money is"),
@@ -72,4 +94,9 @@ pub(super) fn operations() -> Vec<Operation> {
             .describe("Only while it has priced no order. Answers with the plan that is gone.")
             .refuses(&[CONFLICT, RULE]),
     ]
+}
+
+async fn request_bank_details(call: Call, details: NewBankDetails) -> Result<Response, Problem> {
+    let request = call.session.call(merchants::REQUEST_BANK_DETAILS, details).await?;
+    Ok(awaiting_approval(&request.approval_id, &request))
 }

@@ -29,6 +29,7 @@ pub enum Notice {
     TransferCaptured,
     TransferReleased,
     Waits,
+    BankDetailsRequested,
     Approved,
     Rejected,
     RepairAccepted,
@@ -54,6 +55,9 @@ impl Notice {
             Self::RepairAccepted => "The repair is accepted. Verify again, and keep a new digest.",
             Self::TransferReleased => "The money is freed for its sender.",
             Self::Waits => "Nothing has changed yet. Your request waits for a second person.",
+            Self::BankDetailsRequested => {
+                "Your request is sent. Nothing changes until it is approved."
+            }
             Self::Approved => "It is approved, and has taken effect.",
             Self::Rejected => "It is rejected, and will not take effect.",
             Self::KeyRevoked => "The key is revoked, with its tokens and sessions.",

@@ -4,6 +4,7 @@ mod accounts;
 mod approvals;
 mod audit;
 mod bank_files;
+mod bank_requests;
 mod bank_statements;
 mod disbursements;
 mod events;
@@ -60,6 +61,7 @@ pub(super) fn routes() -> Router {
         approvals::routes(),
         audit::routes(),
         bank_files::routes(),
+        bank_requests::routes(),
         bank_statements::routes(),
         disbursements::routes(),
         events::routes(),

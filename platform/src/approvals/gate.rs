@@ -38,6 +38,11 @@ impl Gate {
         &self.requester
     }
 
+    /// For work that its requester may only ask for. None while the request is new.
+    pub fn approver(&self) -> Option<&Caller> {
+        self.approval.as_ref().map(|approval| &approval.decider)
+    }
+
     /// What `Approvals::gate` was given. One that only a later release knows is an error.
     pub fn request<T: DeserializeOwned>(&self) -> Result<T> {
         serde_json::from_str(&self.request).map_err(Error::internal)

@@ -112,6 +112,20 @@ pub async fn by_request_key(
     Ok(sqlx::query_as(select).bind(action).bind(key).fetch_optional(db).await?)
 }
 
+pub async fn latest(
+    db: &mut PgConnection,
+    action: &str,
+    subject: &str,
+    count: i64,
+) -> Result<Vec<Stored>> {
+    let select = concat!(
+        "select ",
+        columns!(),
+        " from approvals where action = $1 and subject = $2 order by sequence desc limit $3"
+    );
+    Ok(sqlx::query_as(select).bind(action).bind(subject).bind(count).fetch_all(db).await?)
+}
+
 /// A pending request of the same person for the same change.
 pub async fn pending_twin(
     db: &mut PgConnection,

@@ -4,9 +4,10 @@ use platform::{approvals::Approvals, events::Events, identity::Caller, input, pa
 use proto::{
     common::RecordId,
     disbursement::{
-        CreateMerchantRequest, CreatePlanRequest, ListMerchantPlansRequest, ListMerchantsRequest,
-        ListPlansRequest, Merchant, MerchantBalance, MerchantList, Plan, PlanList,
-        UpdateMerchantRequest, merchants_server::Merchants,
+        BankDetailsRequest, BankDetailsRequestList, CreateMerchantRequest, CreatePlanRequest,
+        ListMerchantPlansRequest, ListMerchantsRequest, ListPlansRequest, Merchant,
+        MerchantBalance, MerchantList, NewBankDetails, Plan, PlanList, UpdateMerchantRequest,
+        merchants_server::Merchants,
     },
 };
 use sqlx::PgPool;
@@ -15,7 +16,7 @@ use tonic::{Request, Response};
 use crate::{
     access::{Reply, STAFF, STAFF_OR_OWNER},
     asked::Asked,
-    merchants::{self, holds::HoldChange, store::Filter},
+    merchants::{self, bank_requests, holds::HoldChange, store::Filter},
     payouts::{balance, merchant_changes},
     plans,
     sales::plan_changes,
@@ -81,6 +82,25 @@ impl Merchants for MerchantsService {
         let gate = self.approvals.gate(&caller, &asked)?;
         balance::release_reserve(&self.pool, &gate, &reference).await?;
         Ok(Response::new(balance::get(&self.pool, &caller, &reference).await?))
+    }
+
+    async fn request_bank_details(
+        &self,
+        request: Request<NewBankDetails>,
+    ) -> Reply<BankDetailsRequest> {
+        let caller = Caller::of(&request, STAFF_OR_OWNER)?;
+        let asked = bank_requests::ask(&self.pool, &self.approvals, &caller, request.into_inner());
+        Ok(Response::new(asked.await?))
+    }
+
+    async fn list_bank_details_requests(
+        &self,
+        request: Request<RecordId>,
+    ) -> Reply<BankDetailsRequestList> {
+        let caller = Caller::of(&request, STAFF_OR_OWNER)?;
+        let reference = request.into_inner().id;
+        let data = bank_requests::list(&self.pool, &self.approvals, &caller, &reference).await?;
+        Ok(Response::new(BankDetailsRequestList { data }))
     }
 
     async fn create_plan(&self, request: Request<CreatePlanRequest>) -> Reply<Plan> {

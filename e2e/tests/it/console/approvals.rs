@@ -69,4 +69,15 @@ async fn the_form_for_bank_details_waits() {
     let sent = alice.post("/console/merchants/shop/bank-details", &[("iban", NEW_IBAN)]).await;
     assert!(alice.page(&location(&sent)).await.contains(NEW_IBAN));
     assert!(stack.admin.get("/v1/merchants/shop").await.expect(200)["iban"].is_null());
+
+    let page = "/console/merchants/shop/new-bank-details";
+    let shop = Visitor::sign_in(&stack, &stack.new_key("merchant", "shop").await).await;
+    assert!(shop.page("/console/merchants/shop").await.contains(page));
+    let typo = shop.post(page, &[("name", "Shop"), ("iban", "DE00")]).await;
+    assert!(typo.status == 400 && typo.text().contains("not a valid IBAN"));
+    let sent = shop.post(page, &[("name", MARKUP), ("iban", IBAN)]).await;
+    let shown = shop.page(&location(&sent)).await;
+    assert!(shown.contains(IBAN) && !shown.contains(MARKUP), "{shown}");
+    assert!(!shown.contains("/console/approvals"), "{shown}");
+    assert!(alice.page("/console/approvals").await.contains("Pay shop to new bank details"));
 }

@@ -71,9 +71,11 @@ impl ApprovalPage<'_> {
         let Approval { action, subject, .. } = &self.approval;
         match action.as_str() {
             BANK_FILE => Some(link::bank_file(subject)),
-            "merchant.update" | "reserve.release" | "adjustment.create" | "correction.reverse" => {
-                Some(link::merchant(subject))
-            }
+            "merchant.update"
+            | "merchant.request_bank_details"
+            | "reserve.release"
+            | "adjustment.create"
+            | "correction.reverse" => Some(link::merchant(subject)),
             "merchants.import" | "adjustments.import" => Some(link::import(subject)),
             _ if action.starts_with("bank_entry.") => Some(link::bank_entry(subject)),
             _ => None,
