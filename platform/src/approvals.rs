@@ -22,7 +22,8 @@ use proto::common::{Approval, ListOwnApprovalsRequest, approvals_client::Approva
 use serde::Serialize;
 use serde_json::json;
 use sqlx::{PgConnection, PgPool};
-pub use store::{FAULTS, outdate};
+pub(crate) use store::FAULTS;
+pub use store::outdate;
 use strum::{Display, EnumString, VariantNames};
 use uuid::Uuid;
 

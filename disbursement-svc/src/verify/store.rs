@@ -16,7 +16,7 @@ pub struct SqlCheck {
     query: &'static str,
 }
 
-pub const SQL_CHECKS: [SqlCheck; 16] = [
+pub const SQL_CHECKS: [SqlCheck; 15] = [
     SqlCheck {
         name: "orders_paid_once",
         holds: "each order that is due is in exactly one disbursement",
@@ -86,11 +86,6 @@ pub const SQL_CHECKS: [SqlCheck; 16] = [
         name: "merchant_accounts_hold_what_is_owed",
         holds: "each step has its posting, and each merchant's account holds what is not yet sent",
         query: include_str!("store/postings.sql"),
-    },
-    SqlCheck {
-        name: "approvals_had_two_people",
-        holds: "each approval is by someone other than its requester, and is in the audit log",
-        query: platform::approvals::FAULTS,
     },
     SqlCheck {
         name: "bank_files_left_approved",

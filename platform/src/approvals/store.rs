@@ -7,8 +7,8 @@ use uuid::Uuid;
 use super::{Change, Kind, Proposal, Status, decision::Decision};
 use crate::{Result, db::Sql, error::Refusal, identity::Caller, input::quoted, page::Page};
 
-/// For verify: selects one line of text for each request that is not as four eyes would leave it.
-pub const FAULTS: &str = include_str!("faults.sql");
+/// For verify: selects one line of text for each request that its own requester approved.
+pub(crate) const FAULTS: &str = include_str!("faults.sql");
 
 /// "APPROVAL" in ASCII, which no service's own advisory locks come near.
 const FILING_LOCK: i64 = 0x4150_5052_4f56_414c;

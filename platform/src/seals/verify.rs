@@ -11,7 +11,7 @@ use super::{
     Findings, Sealing, Table,
     store::{self, chain, differences, parts},
 };
-use crate::{Error, Result, db::turns};
+use crate::{Error, Result, approvals, db::turns};
 
 /// Postgres's classes for a table or column that is gone, and for a value of another type.
 const ALTERED_TABLE: [&str; 2] = ["42", "22"];
@@ -28,6 +28,7 @@ pub(super) async fn report(
     let checks = vec![
         check_chain(&mut snapshot, database).await?,
         check_records(&mut snapshot, sealing, database).await?,
+        check_approvals(&mut snapshot, database).await?,
     ];
     let mut report = SealReport { checks, ..SealReport::default() };
     if let Some(seal) = since {
@@ -62,6 +63,12 @@ async fn check_records(
     }
     let holds = format!("{sealed} tables hold just what Remit recorded when it wrote them");
     Ok(findings.into_check(format!("{database}_records_are_as_sealed"), holds))
+}
+
+async fn check_approvals(snapshot: &mut PgConnection, database: &str) -> Result<Check> {
+    let holds = "each approval is by someone other than its requester".to_owned();
+    let findings = store::findings(snapshot, approvals::FAULTS).await?;
+    Ok(findings.into_check(format!("{database}_approvals_had_two_people"), holds))
 }
 
 /// The records of one table that were changed, deleted or added behind its service's back.

@@ -88,7 +88,7 @@ async fn a_file_leaves_only_once_it_is_approved() {
             "update approvals set status = 'pending', decider_names = null where status = 'approved'",
             "was downloaded without approval",
         ),
-        ("delete from approvals", "which is missing"),
+        ("delete from approvals", "was deleted"),
     ] {
         assert!(!team.complaints().await.contains(complaint));
         sqlx::raw_sql(edit).execute(&database).await.unwrap();
