@@ -144,6 +144,11 @@ async fn plans_and_approvals(walk: &Walk<'_>) {
     let plan = walk.stack.admin.list("/v1/plans").await.pop().unwrap();
     let plan = plan["id"].to_string().replace('"', "");
     walk.call_on("withdraw_plan", &plan, NOTHING).records_once_approved("plan.withdrawn").await;
+
+    let account = json!({"name": "Bo", "iban": "FR1420041010050500013M02606"});
+    let asked = walk.call_on("request_bank_details", "bo", account);
+    let asked = asked.records("approval.requested").await;
+    walk.call_on("reject", text(&asked["approval_id"]), NOTHING).records("approval.rejected").await;
 }
 
 async fn imports(walk: &Walk<'_>) {
