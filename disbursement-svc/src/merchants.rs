@@ -62,14 +62,30 @@ pub async fn by_keys(
     database: impl PgExecutor<'_>,
     keys: &[String],
 ) -> Result<HashMap<String, Merchant>> {
-    let forms: Vec<String> = keys.iter().flat_map(|key| spellings::forms(key)).collect();
-    let stored = store::by_keys(database, &forms).await?;
-    let stored: HashMap<&str, &Merchant> = stored.iter().map(|it| (it.key.as_str(), it)).collect();
+    let stored = store::by_keys(database, &all_forms(keys)).await?;
+    Ok(named_by(keys, &stored, |merchant| &merchant.key))
+}
+
+/// As `by_keys`, for when the terms are not needed.
+pub async fn brief_by_keys(
+    database: impl PgExecutor<'_>,
+    keys: &[String],
+) -> Result<HashMap<String, store::Brief>> {
+    let stored = store::brief_by_keys(database, &all_forms(keys)).await?;
+    Ok(named_by(keys, &stored, |merchant| &merchant.key))
+}
+
+fn all_forms(keys: &[String]) -> Vec<String> {
+    keys.iter().flat_map(|key| spellings::forms(key)).collect()
+}
+
+fn named_by<T: Clone>(keys: &[String], stored: &[T], key: fn(&T) -> &String) -> HashMap<String, T> {
+    let stored: HashMap<&str, &T> = stored.iter().map(|one| (key(one).as_str(), one)).collect();
     let named = |key: &String| {
-        let merchant = spellings::forms(key).iter().find_map(|form| stored.get(form.as_str()))?;
-        Some((key.clone(), Merchant::clone(merchant)))
+        let found = spellings::forms(key).iter().find_map(|form| stored.get(form.as_str()))?;
+        Some((key.clone(), T::clone(found)))
     };
-    Ok(keys.iter().filter_map(named).collect())
+    keys.iter().filter_map(named).collect()
 }
 
 /// The merchant as it stands once no run or other change has it.

@@ -9,6 +9,7 @@ mod filter;
 pub mod grpc;
 pub mod intake;
 pub mod lots;
+mod named_orders;
 pub(crate) mod orders;
 mod payout_limit;
 pub(crate) mod plan_changes;

@@ -263,7 +263,7 @@ async fn adjust_for_offsets(
     };
     let offsets = attempts.iter().filter(|attempt| attempt.method == Method::Offset);
     let offsets: Vec<Adjustment> = offsets.map(adjustment).collect();
-    adjustments::store::insert(&mut change.db, &offsets, None).await?;
+    adjustments::store::insert(&mut change.db, &offsets).await?;
     Ok(())
 }
 

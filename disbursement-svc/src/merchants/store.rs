@@ -104,6 +104,19 @@ pub async fn by_keys(database: impl PgExecutor<'_>, keys: &[String]) -> Result<V
         .await?)
 }
 
+#[derive(Clone, FromRow)]
+pub struct Brief {
+    pub id: i32,
+    pub key: String,
+    #[sqlx(try_from = "Sql<Currency>")]
+    pub currency: Currency,
+}
+
+pub async fn brief_by_keys(database: impl PgExecutor<'_>, keys: &[String]) -> Result<Vec<Brief>> {
+    let query = sqlx::query_as("select id, key, currency from merchants where key = any($1)");
+    Ok(query.bind(keys).fetch_all(database).await?)
+}
+
 /// In id order.
 pub async fn by_ids(connection: &mut PgConnection, ids: &[i32]) -> Result<Vec<Merchant>> {
     let query = sqlx::query_as(select_merchants!("where id = any($1) order by id"));

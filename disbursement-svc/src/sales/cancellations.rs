@@ -69,7 +69,7 @@ async fn record(
     let was_paid = lots::store::is_paid(transaction, order.lot_id).await?;
     store::insert(transaction, order, !was_paid, day, undoing).await?;
     if was_paid {
-        adjustments::store::insert(transaction, &[taking_back(order, day, undoing)], None).await?;
+        adjustments::store::insert(transaction, &[taking_back(order, day, undoing)]).await?;
     } else {
         lots::store::dequeue_if_empty(transaction, order.lot_id).await?;
     }

@@ -12,7 +12,7 @@ use self::store::{Refund, Shown};
 use super::{
     Outcome, checks,
     filter::Filter,
-    orders::{self, store::Order},
+    named_orders::{self, NamedOrders},
 };
 use crate::{
     ids::{self, Id},
@@ -40,7 +40,8 @@ pub async fn create(
     let mut transaction = pool.begin().await?;
     locks::shared(&mut transaction, Lock::Corrections).await?;
     let source = Source::Author(&caller.subject);
-    let outcome = take(&mut transaction, &rows, source, today).await?.remove(0)?;
+    let orders = named_orders::lock(&mut transaction, &order_keys(&rows)).await?;
+    let outcome = take(&mut transaction, &rows, orders, source, today).await?.remove(0)?;
     let refund = get(&mut transaction, caller, &rows[0].id).await?;
     transaction.commit().await?;
     Ok(wire::RefundReceipt { refund: Some(refund.into()), repeated: outcome == Outcome::Duplicate })
@@ -64,33 +65,39 @@ pub async fn list(
     Ok(wire::RefundList { data: rows.into_iter().map(Into::into).collect(), next_cursor })
 }
 
+pub fn order_keys(rows: &[RefundRow]) -> Vec<&str> {
+    ids::keys(rows.iter().map(|row| row.order_id.as_str()))
+}
+
 /// Stores the rows that pass, and says what became of each. The caller holds `Lock::Corrections`.
 pub async fn take(
     transaction: &mut PgConnection,
     rows: &[RefundRow],
+    orders: NamedOrders,
     source: Source<'_>,
     today: Date,
 ) -> Result<Vec<Result<Outcome, Refusal>>> {
-    let order_keys = ids::keys(rows.iter().map(|row| row.order_id.as_str()));
     let own_keys = ids::keys(rows.iter().map(|row| row.id.as_str()));
-    let mut batch = Batch {
-        orders: orders::store::lock(transaction, &order_keys).await?,
-        known: store::by_keys(transaction, &own_keys).await?,
-        new: Vec::new(),
-        today,
-    };
+    let known = store::by_keys(transaction, &own_keys).await?;
+    let mut batch = Batch { orders, known, new: Vec::new(), today };
     let outcomes = rows.iter().map(|row| batch.decide(row)).collect();
-    let inserted = store::insert(transaction, &batch.new, source).await?;
-    // Only a single refund can lose this race, and only to one that holds another order's lock.
-    if let Some(lost) = batch.new.get(inserted) {
-        return Err(conflict(&lost.written_id, "another order".to_owned()).into());
+    match source {
+        Source::Intake(id) => store::insert_from_file(transaction, &batch.new, id).await?,
+        Source::Author(author) => {
+            for refund in &batch.new {
+                // It can lose this race only to one that holds another order's lock.
+                if !store::insert(transaction, refund, author).await? {
+                    return Err(conflict(&refund.written_id, "another order".to_owned()).into());
+                }
+            }
+        }
     }
     Ok(outcomes)
 }
 
 /// The orders and refunds that some rows name, each by its key. A row sees the rows before it.
 struct Batch {
-    orders: HashMap<String, Order>,
+    orders: NamedOrders,
     known: HashMap<String, Refund>,
     new: Vec<Refund>,
     today: Date,
@@ -108,10 +115,6 @@ impl Batch {
         let Some(order) = self.orders.get_mut(order_id.key) else {
             return Err(Rejection::UnknownOrder(row.order_id.clone()).into());
         };
-        let named_merchant = terms::key(&row.merchant_reference);
-        if named_merchant.is_some() && named_merchant != terms::key(&order.merchant_reference) {
-            return Err(Rejection::OrderOfAnother(row.order_id.clone()).into());
-        }
         if !row.merchant_reference.is_empty() && row.merchant_reference != order.merchant_reference
         {
             return Err(Rejection::OrderOfAnother(row.order_id.clone()).into());

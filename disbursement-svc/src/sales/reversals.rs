@@ -119,5 +119,5 @@ async fn store(
     correction::check_reversal(reversal.day, original_day).map_err(Rejection::from)?;
     // What a later refund gives back of the commission depends on this, so they take turns.
     orders::store::lock(transaction, reversal.order_key.as_deref().as_slice()).await?;
-    Ok(adjustments::store::insert(transaction, &[reversal], None).await? == 1)
+    Ok(adjustments::store::insert(transaction, &[reversal]).await? == 1)
 }

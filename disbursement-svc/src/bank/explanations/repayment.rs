@@ -70,7 +70,7 @@ pub async fn link(
         line: None,
         horizon: 0,
     };
-    if adjustments::store::insert(&mut change.db, &[adjustment], None).await? == 0 {
+    if adjustments::store::insert(&mut change.db, &[adjustment]).await? == 0 {
         return refuse(format!("another adjustment has the id {key}"));
     }
     adjustments::announce(&mut change.db, &[&key]).await?;
@@ -103,7 +103,7 @@ pub async fn reverse(change: &mut Change<'_>, explanation: &Explanation) -> Resu
         author: change.caller.subject.clone(),
         ..original
     };
-    adjustments::store::insert(&mut change.db, &[reversal], None).await?;
+    adjustments::store::insert(&mut change.db, &[reversal]).await?;
     Ok(())
 }
 

@@ -1,6 +1,6 @@
 //! Decides adjustments against the merchants, orders and adjustments that they name.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use jiff::civil::Date;
 use money::Currency;
 use platform::{Result, error::Refusal, input};
@@ -19,16 +19,16 @@ use super::{
 use crate::{
     ids::{self, Id},
     locks::{self, Lock},
-    merchants::{self, Merchant, terms},
+    merchants::{self, store::Brief, terms},
     rejection::{Rejection, not_one_of},
     sales::{
         Outcome, checks,
-        orders::{self, store::Order},
+        named_orders::{self, NamedOrder, NamedOrders},
     },
 };
 
 /// Stores the rows that pass, and says what became of each. The caller holds `Lock::Corrections`,
-/// and a lock that keeps merchants' currencies as they are.
+/// and a lock that keeps merchants' currencies as they are. A file announces its own, at its end.
 pub async fn take(
     transaction: &mut PgConnection,
     rows: &[AdjustmentRow],
@@ -36,13 +36,17 @@ pub async fn take(
     author: &str,
     today: Date,
 ) -> Result<Vec<Result<Outcome, Refusal>>> {
-    let mut batch = Batch::load(transaction, rows, author, today).await?;
+    let mut batch = Batch::load(transaction, rows, intake_id, author, today).await?;
     let outcomes = rows.iter().map(|row| batch.decide(row)).collect();
-    let inserted = store::insert(transaction, &batch.new, intake_id).await?;
+    if let Some(intake_id) = intake_id {
+        store::insert_from_file(transaction, &batch.new, intake_id).await?;
+        return Ok(outcomes);
+    }
+    let inserted = store::insert(transaction, &batch.new).await?;
     // Only a single adjustment can lose this race. The winner has committed, so the second try
     // finds it, and is a duplicate or a conflict.
     if inserted < batch.new.len() {
-        let mut again = Batch::load(transaction, rows, author, today).await?;
+        let mut again = Batch::load(transaction, rows, intake_id, author, today).await?;
         return Ok(rows.iter().map(|row| again.decide(row)).collect());
     }
     let keys: Vec<&str> = batch.new.iter().map(|new| new.key.as_str()).collect();
@@ -52,8 +56,8 @@ pub async fn take(
 
 /// The records that some rows name, each by its key. A row sees the rows before it.
 struct Batch<'a> {
-    merchants: HashMap<String, Merchant>,
-    orders: HashMap<String, Order>,
+    merchants: HashMap<String, Brief>,
+    orders: NamedOrders,
     known: HashMap<String, Adjustment>,
     /// What is left to write off, by merchant. Empty unless a row is a write-off.
     debts: HashMap<i32, i64>,
@@ -66,6 +70,7 @@ impl<'a> Batch<'a> {
     async fn load(
         transaction: &mut PgConnection,
         rows: &[AdjustmentRow],
+        intake_id: Option<i64>,
         author: &'a str,
         today: Date,
     ) -> Result<Self> {
@@ -74,12 +79,17 @@ impl<'a> Batch<'a> {
             locks::exclusive(transaction, Lock::WriteOffs).await?;
         }
         let order_keys = ids::keys(rows.iter().map(|row| row.order_id.as_str()));
-        let orders = orders::store::lock(transaction, &order_keys).await?;
+        let orders = match intake_id {
+            Some(_) => named_orders::load(transaction, &order_keys).await?,
+            None => named_orders::lock(transaction, &order_keys).await?,
+        };
 
         let references = rows.iter().map(|row| &row.merchant_reference);
         let references = references.chain(orders.values().map(|order| &order.merchant_reference));
-        let keys: Vec<String> = references.filter_map(|reference| terms::key(reference)).collect();
-        let merchants = merchants::by_keys(&mut *transaction, &keys).await?;
+        let references: HashSet<&String> = references.collect();
+        let keys: Vec<String> =
+            references.into_iter().filter_map(|text| terms::key(text)).collect();
+        let merchants = merchants::brief_by_keys(&mut *transaction, &keys).await?;
         let mut debts = HashMap::default();
         if writes_off {
             let ids: Vec<i32> = merchants.values().map(|merchant| merchant.id).collect();
@@ -122,7 +132,7 @@ impl<'a> Batch<'a> {
         let given_date = checks::correction_date(&row.date, self.today)?;
         let order = self.order(row)?;
         let merchant = self.merchant(row, order)?;
-        let currency = merchant.terms.currency;
+        let currency = merchant.currency;
         terms::check_currency(&row.currencies, currency)?;
         let amount = input::amount("amount", &row.amount, currency)?.minor();
         sign.check(kind, amount).map_err(Rejection::from)?;
@@ -146,7 +156,7 @@ impl<'a> Batch<'a> {
         Ok((adjustment, currency))
     }
 
-    fn order(&self, row: &AdjustmentRow) -> Result<Option<&Order>, Refusal> {
+    fn order(&self, row: &AdjustmentRow) -> Result<Option<&NamedOrder>, Refusal> {
         if row.order_id.trim().is_empty() {
             return Ok(None);
         }
@@ -155,7 +165,7 @@ impl<'a> Batch<'a> {
     }
 
     /// A row that names an order need not name its merchant.
-    fn merchant(&self, row: &AdjustmentRow, order: Option<&Order>) -> Result<&Merchant, Refusal> {
+    fn merchant(&self, row: &AdjustmentRow, order: Option<&NamedOrder>) -> Result<&Brief, Refusal> {
         let reference = match (row.merchant_reference.trim(), order) {
             ("", Some(order)) => &order.merchant_reference,
             (given, _) => input::id("merchant_reference", given, terms::MAX_REFERENCE_CHARS)?,

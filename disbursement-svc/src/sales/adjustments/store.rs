@@ -3,8 +3,15 @@
 use foldhash::HashMap;
 use jiff::civil::Date;
 use money::Currency;
-use platform::{Result, copy::column, db::Sql, page::Page};
+use platform::{
+    Result,
+    copy::{Rows, column},
+    db::Sql,
+    page::Page,
+};
 use rules::item::Kind;
+use serde_json::json;
+use sha2::{Digest, Sha256};
 use sqlx::{AssertSqlSafe, FromRow, PgConnection, PgPool, Row, postgres::PgRow};
 
 use super::Origin;
@@ -108,7 +115,11 @@ pub async fn entered_by_keys(
     connection: &mut PgConnection,
     keys: &[&str],
 ) -> Result<HashMap<String, Adjustment>> {
-    let query = sqlx::query_as(select_entered!("a.key = any($1)"));
+    let query = sqlx::query_as(
+        "select origin, key, written_id, kind, merchant_id, order_key, amount, commission_returned,
+                day, reason, author, line, horizon
+         from adjustments where origin = 'entered' and key = any(array(select unnest($1)))",
+    );
     let found: Vec<Adjustment> = query.bind(keys).fetch_all(connection).await?;
     Ok(found.into_iter().map(|adjustment| (adjustment.key.clone(), adjustment)).collect())
 }
@@ -151,21 +162,15 @@ pub async fn debts_left(connection: &mut PgConnection, ids: &[i32]) -> Result<Ha
 }
 
 /// Says how many were stored. One whose origin and key are taken is not.
-pub async fn insert(
-    transaction: &mut PgConnection,
-    adjustments: &[Adjustment],
-    intake_id: Option<i64>,
-) -> Result<usize> {
+pub async fn insert(transaction: &mut PgConnection, adjustments: &[Adjustment]) -> Result<usize> {
     let inserted = sqlx::query(
         "insert into adjustments (origin, key, written_id, kind, merchant_id, order_key, amount,
-             commission_returned, day, reason, author, line, horizon, intake_id, checksum)
+             commission_returned, day, reason, author, line, horizon, checksum)
          select origin, key, written_id, kind, merchant_id, order_key, amount, commission_returned,
-                day, reason, author, line, greatest(horizon, $14), $14,
-                sha256(convert_to(jsonb_build_array(origin, key, kind, merchant_id, order_key,
-                    amount, commission_returned, day, reason, author)::text, 'UTF8'))
-         from unnest($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13) new (origin, key,
+                day, reason, author, line, horizon, checksum
+         from unnest($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14) new (origin, key,
               written_id, kind, merchant_id, order_key, amount, commission_returned, day, reason,
-              author, line, horizon)
+              author, line, horizon, checksum)
          on conflict (origin, key) do nothing",
     )
     .bind(column(adjustments, |one| <&str>::from(one.origin)))
@@ -181,8 +186,58 @@ pub async fn insert(
     .bind(column(adjustments, |one| one.author.as_str()))
     .bind(column(adjustments, |one| one.line))
     .bind(column(adjustments, |one| one.horizon))
-    .bind(intake_id)
+    .bind(column(adjustments, checksum))
     .execute(transaction)
     .await?;
     Ok(inserted.rows_affected() as usize)
+}
+
+/// The caller holds `Lock::Corrections` alone, so no key is taken meanwhile.
+pub async fn insert_from_file(
+    transaction: &mut PgConnection,
+    adjustments: &[Adjustment],
+    intake_id: i64,
+) -> Result<()> {
+    let mut rows = Rows::new(
+        "copy adjustments (origin, key, written_id, kind, merchant_id, order_key, amount,
+             commission_returned, day, reason, author, line, horizon, intake_id, checksum)
+         from stdin binary",
+    );
+    for one in adjustments {
+        rows.row()
+            .add(<&str>::from(one.origin))
+            .add(one.key.as_str())
+            .add(one.written_id.as_str())
+            .add(<&str>::from(one.kind))
+            .add(one.merchant_id)
+            .add(one.order_key.as_deref())
+            .add(one.amount)
+            .add(one.commission_returned)
+            .add(one.day)
+            .add(one.reason.as_str())
+            .add(one.author.as_str())
+            .add(one.line)
+            .add(one.horizon.max(intake_id))
+            .add(intake_id)
+            .add(checksum(one).as_slice());
+    }
+    rows.insert(transaction).await
+}
+
+/// Of its fields as Postgres writes them in a `jsonb` array, which is how verify makes it again.
+fn checksum(one: &Adjustment) -> Vec<u8> {
+    let fields = [
+        json!(<&str>::from(one.origin)),
+        json!(one.key),
+        json!(<&str>::from(one.kind)),
+        json!(one.merchant_id),
+        json!(one.order_key),
+        json!(one.amount),
+        json!(one.commission_returned),
+        json!(one.day),
+        json!(one.reason),
+        json!(one.author),
+    ];
+    let written = fields.map(|field| field.to_string()).join(", ");
+    Sha256::digest(format!("[{written}]")).to_vec()
 }

@@ -23,9 +23,16 @@ use crate::{
     ids::{self, Id},
     locks::{self, Lock},
     rejection::Rejection,
-    sales::{Outcome, adjustments, refunds},
+    sales::{
+        Outcome, adjustments,
+        named_orders::{self, NamedOrders},
+        refunds,
+    },
     spellings::Record,
 };
+
+/// A file with more new adjustments than this is like a backfill, and makes no event for each.
+const MAX_ANNOUNCED: usize = 1000;
 
 type Outcomes = Vec<Result<Outcome, Refusal>>;
 
@@ -35,6 +42,8 @@ pub struct Corrections<'a> {
     intake_id: i64,
     shops: Shops,
     tally: Tally,
+    /// The keys of the new adjustments, until there are too many to announce.
+    new_adjustments: Vec<String>,
 }
 
 impl<'a> Corrections<'a> {
@@ -47,7 +56,7 @@ impl<'a> Corrections<'a> {
     ) -> Result<Self> {
         locks::exclusive(transaction, Lock::Corrections).await?;
         let shops = Shops::new(header.ids_per_merchant);
-        Ok(Self { transaction, header, intake_id, shops, tally })
+        Ok(Self { transaction, header, intake_id, shops, tally, new_adjustments: Vec::new() })
     }
 
     pub async fn take_refunds(&mut self, rows: &Sorted) -> Result<()> {
@@ -56,12 +65,13 @@ impl<'a> Corrections<'a> {
             let names = rows.iter_mut().map(Names::of_refund).collect();
             self.settle_names(Record::Refund, names).await?;
             self.reject_unknown_merchants(&mut rows)?;
+            let orders = named_orders::load(self.transaction, &refunds::order_keys(&rows)).await?;
             if !self.header.append {
-                self.reject_what_totals_covered(&mut rows).await?;
+                self.reject_what_totals_covered(&mut rows, &orders).await?;
             }
             let (source, today) = (refunds::Source::Intake(self.intake_id), self.header.today);
-            let outcomes = refunds::take(self.transaction, &rows, source, today).await?;
-            let known = keys_of_duplicates(rows.iter().map(|row| &row.id), &outcomes);
+            let outcomes = refunds::take(self.transaction, &rows, orders, source, today).await?;
+            let known = keys_with(Outcome::Duplicate, rows.iter().map(|row| &row.id), &outcomes);
             overlaps::record(self.transaction, self.intake_id, Duplicates::Refunds(&known)).await?;
             self.count(rows.iter().map(|row| row.line), outcomes)?;
         }
@@ -86,8 +96,12 @@ impl<'a> Corrections<'a> {
                 adjustments::take(self.transaction, &rows, Some(intake_id), &actor.subject, *today)
                     .await?
             };
-            let known = keys_of_duplicates(rows.iter().map(|row| &row.id), &outcomes);
+            let known = keys_with(Outcome::Duplicate, rows.iter().map(|row| &row.id), &outcomes);
             overlaps::record(self.transaction, intake_id, Duplicates::Adjustments(&known)).await?;
+            if self.new_adjustments.len() <= MAX_ANNOUNCED {
+                let new = keys_with(Outcome::Accepted, rows.iter().map(|row| &row.id), &outcomes);
+                self.new_adjustments.extend(new.into_iter().map(str::to_owned));
+            }
             self.count(rows.iter().map(|row| row.line), outcomes)?;
         }
         Ok(())
@@ -96,6 +110,10 @@ impl<'a> Corrections<'a> {
     pub async fn finish(mut self) -> Result<Verdict> {
         for sum in super::store::correction_sums(self.transaction, self.intake_id).await? {
             self.tally.totals.add_corrections(&sum);
+        }
+        if self.new_adjustments.len() <= MAX_ANNOUNCED {
+            let keys: Vec<&str> = self.new_adjustments.iter().map(String::as_str).collect();
+            adjustments::announce(self.transaction, &keys).await?;
         }
         block_in_place(|| self.tally.finish())
     }
@@ -128,8 +146,16 @@ impl<'a> Corrections<'a> {
     }
 
     /// A processor reports a refund twice: in its order's total, and as a row with an id.
-    async fn reject_what_totals_covered(&mut self, rows: &mut Vec<RefundRow>) -> Result<()> {
-        let order_keys = ids::keys(rows.iter().map(|row| row.order_id.as_str()));
+    async fn reject_what_totals_covered(
+        &mut self,
+        rows: &mut Vec<RefundRow>,
+        orders: &NamedOrders,
+    ) -> Result<()> {
+        let with_refunds = orders.values().filter(|order| order.standing.refunded > 0);
+        let order_keys: Vec<&str> = with_refunds.map(|order| order.key.as_str()).collect();
+        if order_keys.is_empty() {
+            return Ok(());
+        }
         let refunded = store::refunded(self.transaction, &order_keys).await?;
         if refunded.values().all(|order| order.from_totals == 0) {
             return Ok(());
@@ -189,10 +215,11 @@ fn may_be_part_of(row: &RefundRow, order: &Refunded) -> bool {
     was_read_since && amount.is_ok_and(|amount| amount.minor() <= order.from_totals)
 }
 
-fn keys_of_duplicates<'a>(
+fn keys_with<'a>(
+    wanted: Outcome,
     ids: impl Iterator<Item = &'a String>,
     outcomes: &Outcomes,
 ) -> Vec<&'a str> {
-    let known = ids.zip(outcomes).filter(|(_, outcome)| **outcome == Ok(Outcome::Duplicate));
-    ids::keys(known.map(|(id, _)| id.as_str()))
+    let chosen = ids.zip(outcomes).filter(|(_, outcome)| **outcome == Ok(wanted));
+    ids::keys(chosen.map(|(id, _)| id.as_str()))
 }

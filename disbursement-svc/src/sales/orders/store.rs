@@ -106,17 +106,22 @@ pub async fn by_keys(connection: &mut PgConnection, keys: &[&str]) -> Result<Vec
     .await?)
 }
 
-/// The orders by their keys, as they stand once nothing else is correcting them.
+/// Gives the keys of those that exist.
 ///
-/// Corrections of one order take turns on its row. Its sums are read by a later statement, whose
+/// Corrections of one order take turns on its row. Its sums must be read by a later statement, whose
 /// snapshot holds what the turn before committed.
-pub async fn lock(transaction: &mut PgConnection, keys: &[&str]) -> Result<HashMap<String, Order>> {
-    let locked: Vec<String> = sqlx::query_scalar(
+pub async fn lock_rows(transaction: &mut PgConnection, keys: &[&str]) -> Result<Vec<String>> {
+    Ok(sqlx::query_scalar(
         "select key from orders where key = any($1) order by key for no key update",
     )
     .bind(keys)
-    .fetch_all(&mut *transaction)
-    .await?;
+    .fetch_all(transaction)
+    .await?)
+}
+
+/// The orders by their keys, as they stand once nothing else is correcting them.
+pub async fn lock(transaction: &mut PgConnection, keys: &[&str]) -> Result<HashMap<String, Order>> {
+    let locked = lock_rows(transaction, keys).await?;
     let locked: Vec<&str> = locked.iter().map(String::as_str).collect();
     let orders = by_keys(transaction, &locked).await?;
     Ok(orders.into_iter().map(|order| (order.key.clone(), order)).collect())

@@ -3,10 +3,9 @@
 use foldhash::HashMap;
 use jiff::civil::Date;
 use money::Currency;
-use platform::{Result, copy::column, db::Sql, page::Page};
+use platform::{Result, copy::Rows, db::Sql, page::Page};
 use sqlx::{AssertSqlSafe, FromRow, PgConnection, PgPool};
 
-use super::Source;
 use crate::{
     database::{cursor_date, direction},
     sales::{adjustments::store::Reversal, filter::Filter},
@@ -95,7 +94,7 @@ pub async fn by_keys(
     let found: Vec<Refund> = sqlx::query_as(
         "select key, written_id, order_key, merchant_id, amount, commission_returned, day, line,
                 horizon
-         from refunds where key = any($1)",
+         from refunds where key = any(array(select unnest($1)))",
     )
     .bind(keys)
     .fetch_all(connection)
@@ -103,38 +102,49 @@ pub async fn by_keys(
     Ok(found.into_iter().map(|refund| (refund.key.clone(), refund)).collect())
 }
 
-/// Says how many were stored. One whose key is taken is not.
-pub async fn insert(
-    transaction: &mut PgConnection,
-    refunds: &[Refund],
-    source: Source<'_>,
-) -> Result<usize> {
-    let (intake_id, author) = match source {
-        Source::Intake(id) => (Some(id), None),
-        Source::Author(author) => (None, Some(author)),
-    };
+/// False where its key is taken.
+pub async fn insert(transaction: &mut PgConnection, refund: &Refund, author: &str) -> Result<bool> {
     let inserted = sqlx::query(
         "insert into refunds (key, written_id, order_key, merchant_id, amount, commission_returned,
-                              day, line, horizon, intake_id, author, entered_at)
-         select key, written_id, order_key, merchant_id, amount, commission_returned, day, line,
-                greatest(horizon, $10), $10, $11::text,
-                case when $11 is not null then clock_timestamp() end
-         from unnest($1, $2, $3, $4, $5, $6, $7, $8, $9) new (key, written_id, order_key,
-              merchant_id, amount, commission_returned, day, line, horizon)
-         on conflict do nothing",
+                              day, horizon, author, entered_at)
+         values ($1, $2, $3, $4, $5, $6, $7, $8, $9, clock_timestamp()) on conflict do nothing",
     )
-    .bind(column(refunds, |refund| refund.key.as_str()))
-    .bind(column(refunds, |refund| refund.written_id.as_str()))
-    .bind(column(refunds, |refund| refund.order_key.as_str()))
-    .bind(column(refunds, |refund| refund.merchant_id))
-    .bind(column(refunds, |refund| refund.amount))
-    .bind(column(refunds, |refund| refund.commission_returned))
-    .bind(column(refunds, |refund| refund.day))
-    .bind(column(refunds, |refund| refund.line))
-    .bind(column(refunds, |refund| refund.horizon))
-    .bind(intake_id)
+    .bind(&refund.key)
+    .bind(&refund.written_id)
+    .bind(&refund.order_key)
+    .bind(refund.merchant_id)
+    .bind(refund.amount)
+    .bind(refund.commission_returned)
+    .bind(refund.day)
+    .bind(refund.horizon)
     .bind(author)
     .execute(transaction)
     .await?;
-    Ok(inserted.rows_affected() as usize)
+    Ok(inserted.rows_affected() == 1)
+}
+
+/// The caller holds `Lock::Corrections` alone, so no key is taken meanwhile.
+pub async fn insert_from_file(
+    transaction: &mut PgConnection,
+    refunds: &[Refund],
+    intake_id: i64,
+) -> Result<()> {
+    let mut rows = Rows::new(
+        "copy refunds (key, written_id, order_key, merchant_id, amount, commission_returned, day,
+                       line, horizon, intake_id) from stdin binary",
+    );
+    for refund in refunds {
+        rows.row()
+            .add(refund.key.as_str())
+            .add(refund.written_id.as_str())
+            .add(refund.order_key.as_str())
+            .add(refund.merchant_id)
+            .add(refund.amount)
+            .add(refund.commission_returned)
+            .add(*refund.day)
+            .add(refund.line)
+            .add(refund.horizon.max(intake_id))
+            .add(intake_id);
+    }
+    rows.insert(transaction).await
 }

@@ -113,6 +113,28 @@ async fn a_void_leaves_cancelled_orders_and_is_refused_for_what_others_corrected
 }
 
 #[tokio::test]
+async fn large_files_of_corrections_are_stored_whole_and_make_no_event_for_each_row() {
+    let stack = stack_with_shops().await;
+    let file = |header: &str, row: fn(usize) -> String| {
+        (0..2100).fold(format!("{header}\n"), |file, n| file + &row(n) + "\n")
+    };
+    let order = |n: usize| format!("o{n},shop,10.00,2026-04-15");
+    import(&stack, "orders", file("id,merchant_reference,amount,created_at", order)).await;
+    // Rows a thousand apart name one order, so each batch must see those before it.
+    let refund = |n: usize| format!("r{n},o{},4.00,2026-04-16", n % 1000);
+    let sent = import(&stack, "refunds", file("id,order_id,amount,created_at", refund)).await;
+    assert_eq!(outcome(&sent), [2000, 0, 100, 0]);
+
+    // The reason has what JSON escapes, since verify makes each checksum again from that.
+    let reason_and_rest =
+        |n: usize| format!("a{n},\"\"\"Lost\"\" \\ é/\t😀\n.\",chargeback,-3.00,2026-04-16,o{n}");
+    let adjustments = file("id,reason,kind,amount,date,order_id", reason_and_rest);
+    assert_eq!(outcome(&import(&stack, "adjustments", adjustments).await), [1100, 0, 1000, 0]);
+    assert_eq!(stack.admin.list("/v1/events?type=adjustment.created").await.len(), 0);
+    assert_books_agree(&stack).await;
+}
+
+#[tokio::test]
 async fn the_report_by_merchant_has_every_row_however_many_pages_that_takes() {
     let stack = stack_with_shops().await;
     let header = "reference,email,live_on,disbursement_frequency,minimum_monthly_fee\n".to_owned();

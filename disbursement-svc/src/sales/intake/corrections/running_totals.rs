@@ -15,7 +15,7 @@ use crate::sales::{
         spool,
         store::overlaps::{self, Duplicates},
     },
-    refunds,
+    named_orders, refunds,
 };
 
 /// In the id of such a refund, it follows the order's, as in `1001:refunded:10.00-25.00`.
@@ -96,7 +96,8 @@ impl Corrections<'_> {
     /// The row has been counted as its order, so a part that is refused is only a warning.
     async fn take_parts(&mut self, rows: &[RefundRow]) -> Result<()> {
         let (source, today) = (refunds::Source::Intake(self.intake_id), self.header.today);
-        let outcomes = refunds::take(self.transaction, rows, source, today).await?;
+        let orders = named_orders::load(self.transaction, &refunds::order_keys(rows)).await?;
+        let outcomes = refunds::take(self.transaction, rows, orders, source, today).await?;
         for (row, outcome) in rows.iter().zip(outcomes) {
             match outcome {
                 Ok(Outcome::Accepted) => self.tally.refunds_from_totals += 1,
