@@ -12,6 +12,7 @@ ARCHIVE := remit-$(VERSION)-$(shell uname -s | tr A-Z a-z)-$(shell uname -m)
 SKIP := $(if $(REMIT_OUTSIDE_DATA),,--skip outside_data)
 SKIP += $(if $(shell command -v chromedriver),,--skip browser)
 SKIP += $(if $(shell command -v oidc-provider-mock),,--skip mock_provider)
+SKIP += $(if $(shell command -v hledger),,--skip hledger)
 
 help: ## List these targets
 	@grep -hE '^[a-z-]+:.*## ' $(MAKEFILE_LIST) | awk -F ':.*## ' '{printf "  make %-14s %s\n", $$1, $$2}'

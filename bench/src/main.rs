@@ -7,7 +7,7 @@ mod speed;
 use std::{num::NonZeroUsize, time::Duration};
 
 use clap::Parser;
-use speed::{Figures, Input, Round, report};
+use speed::{Figures, Input, Round, books, report};
 
 #[derive(Parser)]
 struct Options {
@@ -23,12 +23,33 @@ struct Options {
     /// Leaves out the rounds with ten times the data, which take most of the time
     #[arg(long)]
     quick: bool,
+    /// Measures this case alone
+    #[arg(long, value_name = "CASE")]
+    only: Option<Case>,
+    /// The merchants of the case `books`. The default makes a journal of over a million legs
+    #[arg(long, default_value_t = books::MERCHANTS,
+          value_parser = clap::value_parser!(u32).range(1..=50_000))]
+    books_merchants: u32,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+enum Case {
+    /// The trial balance and the journal, with ten times the history before them
+    Books,
 }
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> anyhow::Result<()> {
     let options = Options::parse();
     let load = Duration::from_secs(options.seconds);
+    let books = async || books::measure(&options.remit, options.books_merchants).await;
+    if let Some(case) = options.only {
+        let figures = match case {
+            Case::Books => books().await?,
+        };
+        println!("{}", report::table(&[figures]));
+        return Ok(());
+    }
     eprintln!("Writing the input files");
     let normal = Input::write(1)?;
     let tenfold = (!options.quick).then(|| Input::write(10)).transpose()?;
@@ -47,6 +68,10 @@ async fn main() -> anyhow::Result<()> {
             figures.extend(Round::start(&options.remit, tenfold).await?.at_scale().await?);
         }
         rounds.push(figures);
+    }
+    // Its figures are medians already, and its stacks are slow to fill.
+    if !options.quick {
+        rounds.push(books().await?);
     }
     println!("{}", report::table(&rounds));
     println!(

@@ -1,6 +1,7 @@
 //! One round of measurements on a new stack.
 
 mod baseline;
+pub mod books;
 mod contracts;
 mod exports;
 mod files;

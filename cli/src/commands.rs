@@ -7,6 +7,7 @@ mod audit;
 mod bank;
 mod bank_requests;
 mod bank_statements;
+mod books;
 mod events;
 mod external_payments;
 pub mod imports;
@@ -66,6 +67,11 @@ pub enum Command {
         #[command(subcommand)]
         action: Option<approvals::Action>,
     },
+    /// Shows the journal and the accountant's reports, and closes months
+    Books {
+        #[command(subcommand)]
+        action: Option<books::Action>,
+    },
     #[command(flatten)]
     Ledger(ledger::Command),
     #[command(flatten)]
@@ -95,6 +101,7 @@ impl Command {
             Self::ExternalPayments { action } => action.unwrap_or_default().run(session).await,
             Self::BankDetails(action) => action.run(session).await,
             Self::Approvals { action } => action.unwrap_or_default().run(session).await,
+            Self::Books { action } => action.unwrap_or_default().run(session).await,
             Self::Ledger(command) => command.run(session).await,
             Self::Admin(command) => command.run(session).await,
             Self::Verify(command) => command.run(session).await,

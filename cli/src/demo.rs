@@ -3,6 +3,7 @@
 
 mod approvals;
 mod bank;
+mod books;
 mod contracts;
 mod keys;
 
@@ -41,6 +42,7 @@ const TRY_THIS: &str = r#"Try these in another terminal:
   PROGRAM merchants balance nettle_furniture
   PROGRAM adjustments
   PROGRAM bank reconcile
+  PROGRAM books trial-balance
   PROGRAM forecast --from today
   PROGRAM verify --digest DIGEST
   PROGRAM audit --action bank_file
@@ -73,6 +75,7 @@ pub async fn run(folder: PathBuf, args: UpArgs, ca_cert: Option<&Path>) -> anyho
         bank::pay(&mut session, first_day, today).await?;
         transfer(&mut session).await?;
         split_and_set_aside(&mut session).await?;
+        books::close(&mut session, today).await?;
         session.out.line("")?;
         session.table(get(&["reports", "yearly"]), &REPORT).await?;
         keys::hand_out(&mut session).await?;

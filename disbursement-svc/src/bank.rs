@@ -21,7 +21,7 @@ mod intake;
 mod matching;
 mod reconciliation;
 mod saved_rules;
-mod statements;
+pub mod statements;
 
 // After a restore.
 pub mod recover;

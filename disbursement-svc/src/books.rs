@@ -1,9 +1,16 @@
-//! Reports, and the overview of where payouts stand.
+//! Closing months, reports, and the overview of where payouts stand.
 
+pub mod accounting;
+mod balances;
+mod cover;
 mod overview;
+pub mod periods;
 mod reports;
+mod revenue;
 pub(crate) mod search;
+mod sellers;
 mod store;
+mod upcoming;
 
 use jiff::Timestamp;
 use platform::{identity::Caller, page::Page};

@@ -3,13 +3,16 @@
 
 pub mod comparison;
 mod delivery;
+pub mod lock;
 pub mod store;
 
 use std::sync::Arc;
 
 pub use delivery::deliver_forever;
 use platform::grpc::Upstream;
-use proto::payment::{self, postings_client::PostingsClient};
+use proto::payment::{
+    self, closed_months_client::ClosedMonthsClient, postings_client::PostingsClient,
+};
 use rules::posting::{Leg, Posting};
 use sqlx::PgPool;
 pub use store::enqueue;
@@ -31,6 +34,14 @@ impl Journal {
     /// payment-svc, called under this service's own identity.
     pub fn ledger(&self) -> PostingsClient<Upstream> {
         PostingsClient::new(self.ledger.clone())
+    }
+
+    pub fn upstream(&self) -> Upstream {
+        self.ledger.clone()
+    }
+
+    pub fn closed_months(&self) -> ClosedMonthsClient<Upstream> {
+        ClosedMonthsClient::new(self.ledger.clone())
     }
 
     /// Call it after a commit that queued postings. Delivery then starts without waiting for a poll.

@@ -31,13 +31,14 @@ use platform::{
     service::{Service, ServiceSettings},
 };
 use proto::disbursement::{
-    authored_sales_server::AuthoredSalesServer, bank_files_server::BankFilesServer,
-    bank_intake_server::BankIntakeServer, bank_payments_server::BankPaymentsServer,
-    bank_statements_server::BankStatementsServer, books_server::BooksServer,
-    disbursements_server::DisbursementsServer, external_payments_server::ExternalPaymentsServer,
-    intake_server::IntakeServer, merchants_server::MerchantsServer, orders_server::OrdersServer,
-    paying_accounts_server::PayingAccountsServer, reports_server::ReportsServer,
-    runs_server::RunsServer, search_server::SearchServer,
+    accounting_server::AccountingServer, authored_sales_server::AuthoredSalesServer,
+    bank_files_server::BankFilesServer, bank_intake_server::BankIntakeServer,
+    bank_payments_server::BankPaymentsServer, bank_statements_server::BankStatementsServer,
+    books_server::BooksServer, disbursements_server::DisbursementsServer,
+    external_payments_server::ExternalPaymentsServer, intake_server::IntakeServer,
+    merchants_server::MerchantsServer, orders_server::OrdersServer,
+    paying_accounts_server::PayingAccountsServer, periods_server::PeriodsServer,
+    reports_server::ReportsServer, runs_server::RunsServer, search_server::SearchServer,
     webhook_endpoints_server::WebhookEndpointsServer,
 };
 use tonic::service::Routes;
@@ -45,7 +46,12 @@ use tonic::service::Routes;
 use crate::{
     approved::Approved,
     bank::Bank,
-    books::{ReportsService, search::SearchService},
+    books::{
+        ReportsService,
+        accounting::AccountingService,
+        periods::{self, Closer},
+        search::SearchService,
+    },
     journal::Journal,
     payouts::{
         grpc::{DisbursementsService, MerchantsService},
@@ -114,15 +120,27 @@ pub fn run(settings: Settings) -> anyhow::Result<()> {
             payment: ledger.clone(),
             import: optional(IMPORT_SVC, &settings.import_address),
         };
+        let other_services =
+            [daily_digest.auth.clone(), Some(ledger.clone()), daily_digest.import.clone()];
         let journal = Journal::new(pool.clone(), ledger);
         let runner = Runner::new(pool.clone(), events, journal.clone());
         let approvals = || service.approvals.clone();
         let bank =
             Bank { pool: pool.clone(), events, journal: journal.clone(), approvals: approvals() };
+        let closer = Closer {
+            pool: pool.clone(),
+            events,
+            journal: journal.clone(),
+            verify: verify::before_close,
+            own_chain: service.chain.clone(),
+            other_services: other_services.into_iter().flatten().collect(),
+        };
+        let accounting = AccountingService { pool: pool.clone(), journal: journal.clone() };
         let daily_run = (!settings.no_schedule).then_some(DailyRun { run_at: settings.run_at });
 
         let webhooks = start_webhooks(&service, &settings)?;
         service.spawn(journal::deliver_forever(journal.clone()));
+        service.spawn(periods::finish_forever(closer.clone()));
         service.spawn(schedule::tick_forever(runner.clone(), daily_run));
         service.spawn(daily_digest.send_forever());
         for _ in 0..settings.run_workers {
@@ -146,6 +164,8 @@ pub fn run(settings: Settings) -> anyhow::Result<()> {
         .add_service(DisbursementsServer::new(DisbursementsService { pool: pool.clone() }))
         .add_service(ReportsServer::new(ReportsService { pool: pool.clone(), daily_run }))
         .add_service(SearchServer::new(SearchService { pool: pool.clone() }))
+        .add_service(PeriodsServer::new(closer))
+        .add_service(AccountingServer::new(accounting))
         .add_service(BankFilesServer::new(bank.clone()))
         .add_service(BankPaymentsServer::new(bank.clone()))
         .add_service(PayingAccountsServer::new(bank.clone()))

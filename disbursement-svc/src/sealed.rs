@@ -34,7 +34,8 @@ pub static TABLES: &[Table] = &[
     Table::fixed("paid_lots"),
     Table::fixed("payout_commissions"),
     Table::editable("merchant_months"),
-    Table::fixed("fee_entries").changing("disbursement"),
+    Table::fixed("fee_entries").changing("disbursement billed_in"),
+    Table::fixed("recorded_fees"),
     Table::fixed("reserves").changing("disbursement released_early"),
     Table::fixed("postings").leaving_out(
         "posted_at refusal",
@@ -63,6 +64,11 @@ pub static TABLES: &[Table] = &[
     Table::editable("bank_rules"),
     Table::editable("bank_alerts"),
     Table::left_out("restore_guard", "it is meant to differ after a restore"),
+    // Closed months.
+    Table::fixed("periods").changing("closed_at reopened_by reopened_at"),
+    Table::fixed("period_charges"),
+    Table::fixed("period_totals"),
+    Table::fixed("ledger_locks").changing("sent_at"),
     Table::fixed("daily_digests"),
     // Webhooks.
     Table::editable("webhook_endpoints"),

@@ -15,6 +15,7 @@ mod audit;
 pub(crate) mod audit_log;
 mod bank;
 mod bank_statements;
+pub(crate) mod books;
 mod conversion;
 pub(crate) mod events;
 mod health;
@@ -56,6 +57,7 @@ const GROUPS: &[Group] = &[
     ("Payouts", "Runs, disbursements, statements and reports.", payouts::operations),
     ("Bank files", "Paying accounts, payment files and returns.", bank::operations),
     ("Bank statements", "What the bank has paid, against the books.", bank_statements::operations),
+    ("Books", "The journal, the accountant's reports and closed months.", books::operations),
     ("Keys", "API keys, short-lived tokens and sessions.", keys::operations),
     ("Approvals", "Requests that wait for a second person.", approvals::operations),
     ("Audit", "Who changed what, and whether the books agree.", audit::operations),

@@ -8,7 +8,7 @@ use http::{
     header::{CONTENT_TYPE, LOCATION, RETRY_AFTER, WWW_AUTHENTICATE},
 };
 use platform::{error::Refusal, telemetry::trace};
-use proto::common::AwaitingApproval;
+use proto::{common::AwaitingApproval, disbursement::OpenItem};
 use tonic::{Code, Status};
 use uuid::Uuid;
 
@@ -28,6 +28,8 @@ pub struct Problem {
     pub detail: String,
     /// The import that was refused, which stays on record.
     pub import_id: Option<String>,
+    /// What stops a month from being closed.
+    pub open: Vec<OpenItem>,
     /// It is the stored answer to an earlier request with the same id.
     pub replayed: bool,
     /// The answer is "not yet": the request waits for a second person. It is sent as a 202.
@@ -45,6 +47,7 @@ impl Problem {
             code: code.into(),
             detail: detail.into(),
             import_id: None,
+            open: Vec::new(),
             replayed: false,
             approval_id: None,
         }
@@ -153,6 +156,7 @@ impl IntoResponse for Problem {
             detail: self.detail,
             trace_id: trace::id(),
             import_id: self.import_id,
+            open: self.open,
         };
         let mut response = (status, axum::Json(document)).into_response();
         let headers = response.headers_mut();

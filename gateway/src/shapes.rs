@@ -1,7 +1,7 @@
 //! The JSON answers that are not messages of the gRPC contract. api/openapi/shapes.json
 //! describes them.
 
-use proto::payment::Transaction;
+use proto::{disbursement::OpenItem, payment::Transaction};
 use serde::Serialize;
 
 /// Why a request was refused (RFC 9457).
@@ -15,6 +15,8 @@ pub struct ProblemDocument {
     pub trace_id: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub import_id: Option<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub open: Vec<OpenItem>,
 }
 
 #[derive(Serialize)]

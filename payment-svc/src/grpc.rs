@@ -1,6 +1,7 @@
 //! The gRPC services: wire types in, checked types out.
 
 mod authored;
+mod closed_months;
 mod conversion;
 mod journal;
 mod ledger;
@@ -8,6 +9,7 @@ mod postings;
 mod wire;
 
 pub use authored::AuthoredApi;
+pub use closed_months::ClosedMonthsApi;
 pub use conversion::ConversionApi;
 pub use journal::JournalApi;
 pub use ledger::LedgerApi;

@@ -5,6 +5,7 @@ pub mod approval;
 pub mod codes;
 pub mod entry;
 pub mod store;
+pub mod whole;
 
 use jiff::{Timestamp, civil::Date};
 use money::Currency;

@@ -4,6 +4,7 @@
 pub(crate) mod alone;
 mod balance;
 mod commit;
+mod dating;
 mod fingerprint;
 mod instruction;
 mod memory;

@@ -26,13 +26,14 @@ use platform::{
     service::{Service, ServiceSettings},
 };
 use proto::payment::{
-    authored_transactions_server::AuthoredTransactionsServer, conversion_server::ConversionServer,
+    authored_transactions_server::AuthoredTransactionsServer,
+    closed_months_server::ClosedMonthsServer, conversion_server::ConversionServer,
     journal_server::JournalServer, ledger_server::LedgerServer, postings_server::PostingsServer,
 };
 use tonic::service::Routes;
 
 use crate::{
-    grpc::{AuthoredApi, ConversionApi, JournalApi, LedgerApi, PostingsApi},
+    grpc::{AuthoredApi, ClosedMonthsApi, ConversionApi, JournalApi, LedgerApi, PostingsApi},
     journal::approval::Approved,
     ledger::Writer,
     quote::Terms,
@@ -113,6 +114,7 @@ pub fn run(settings: Settings) -> anyhow::Result<()> {
             .add_service(AuthoredTransactionsServer::new(AuthoredApi { pool: pool() }))
             .add_service(ConversionServer::new(conversion))
             .add_service(JournalServer::new(journal))
+            .add_service(ClosedMonthsServer::new(ClosedMonthsApi { pool: pool() }))
             .add_service(PostingsServer::new(postings));
         service.applying_approvals_with(approved).serve(routes).await
     })

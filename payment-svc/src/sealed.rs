@@ -25,4 +25,5 @@ pub static TABLES: &[Table] = &[
     Table::left_out("rate_feed", "it only says when the feed was last fetched"),
     Table::fixed("quotes"),
     Table::editable("account_codes"),
+    Table::editable("closed_period"),
 ];

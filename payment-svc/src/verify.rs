@@ -16,7 +16,7 @@ struct Rule {
     faults: &'static str,
 }
 
-const RULES: [Rule; 9] = [
+const RULES: [Rule; 10] = [
     Rule {
         name: "currencies_sum_to_zero",
         holds: "the balances in each currency sum to zero",
@@ -61,6 +61,11 @@ const RULES: [Rule; 9] = [
         name: "journal_equals_entries",
         holds: "the dated legs of each transaction sum to its entries",
         faults: include_str!("verify/journal.sql"),
+    },
+    Rule {
+        name: "closed_months_take_nothing",
+        holds: "nothing was booked in a month after it was closed",
+        faults: include_str!("verify/closed_months.sql"),
     },
 ];
 

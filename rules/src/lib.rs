@@ -2,6 +2,7 @@
 //! or the wire. Amounts are minor units of the merchant's currency, and days are UTC.
 
 pub mod calendar;
+pub mod closing;
 pub mod contract;
 pub mod correction;
 pub mod item;

@@ -35,6 +35,11 @@ impl Month {
         self.assessed.map_or(0, |terms| (terms.minimum - self.commission).max(0))
     }
 
+    /// The part of the fee that is invoiced.
+    pub fn to_record(&self) -> i64 {
+        self.fee() - self.to_deduct()
+    }
+
     /// The part of the fee that disbursements take.
     pub fn to_deduct(&self) -> i64 {
         match self.assessed.map(|terms| terms.mode) {

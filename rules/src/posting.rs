@@ -6,6 +6,9 @@ use jiff::civil::Date;
 use money::Currency;
 use strum::{Display, EnumString, IntoStaticStr};
 
+/// The longest that the ledger takes.
+const MAX_CATEGORY_CHARS: usize = 64;
+
 #[derive(
     Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Display, EnumString, IntoStaticStr,
 )]
@@ -23,6 +26,10 @@ pub enum Account {
     Vat,
     Receivable,
     Suspense,
+    /// These three hold only the accruals of a close.
+    Upcoming,
+    Accrued,
+    InTransit,
 }
 
 impl Account {
@@ -45,6 +52,14 @@ pub enum PostingKind {
     ReturnCharge,
     EntryExplained,
     ExplanationUndone,
+    Accrual,
+    AccrualReversed,
+    /// Minimum fees that no payout takes.
+    MinimumFee,
+    /// The rest of a month's VAT.
+    Vat,
+    /// Undoes one of the four above.
+    Reopening,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -70,6 +85,16 @@ pub struct Posting {
     pub merchant_id: Option<i32>,
     pub currency: Currency,
     pub legs: Vec<Leg>,
+}
+
+impl Posting {
+    /// Names the paying account, which is the category of a leg of `system:bank`.
+    pub fn through_account(mut self, account: Option<&str>) -> Self {
+        for leg in self.legs.iter_mut().filter(|leg| leg.account == Account::Bank) {
+            leg.category = account.unwrap_or_default().chars().take(MAX_CATEGORY_CHARS).collect();
+        }
+        self
+    }
 }
 
 /// Gathers movements into legs. Each movement has two sides, so the legs sum to zero.

@@ -93,6 +93,8 @@ pub struct Settlement {
     pub changed_months: BTreeSet<Date>,
     /// Each minimum fee above zero, as it was when assessed.
     pub monthly_fees: Vec<i64>,
+    /// Fees in `record` mode and credits against those, which no disbursement takes.
+    pub recorded_fees: Vec<Item>,
 }
 
 /// Takes the merchant's payout days up to `through`. Days on which nothing is due are passed over.
@@ -102,6 +104,7 @@ pub fn settle(position: Position, through: Date) -> Result<Settlement, TooLarge>
         payouts: Vec::new(),
         changed_months: BTreeSet::new(),
         monthly_fees: Vec::new(),
+        recorded_fees: Vec::new(),
     };
     loop {
         let day = settlement.position.next_busy_day();
@@ -178,6 +181,10 @@ impl Settlement {
         let change = month.to_deduct() - self.month(first_day).to_deduct();
         if change != 0 {
             self.position.waiting.add_minimum_fee(Item::minimum_fee(first_day, day, change));
+        }
+        let recorded = month.to_record() - self.month(first_day).to_record();
+        if recorded != 0 {
+            self.recorded_fees.push(Item::minimum_fee(first_day, day, recorded));
         }
         self.position.months.insert(first_day, month);
         self.changed_months.insert(first_day);

@@ -121,7 +121,13 @@ pub enum AccountAction {
         currency: String,
     },
     /// Shows an account's balance
-    Show(Chosen),
+    Show {
+        #[command(flatten)]
+        account: Chosen,
+        /// The balance at the end of this day
+        #[arg(long, value_name = "DATE", value_parser = day)]
+        as_of: Option<String>,
+    },
     /// Lists an account's transactions, each with the balance after it
     History {
         #[command(flatten)]
@@ -222,8 +228,12 @@ impl AccountAction {
                 let account = json!({"id": id, "currency": currency});
                 session.show(post(&["accounts"]).with(account)).await
             }
-            Self::Show(account) => {
-                session.show(get(&["accounts", &account.id]).with(account)).await
+            Self::Show { account, as_of } => {
+                session
+                    .show(
+                        get(&["accounts", &account.id]).with(account).with(json!({"as_of": as_of})),
+                    )
+                    .await
             }
             Self::History { account, period, paging } => {
                 let history = get(&["accounts", &account.id, "transactions"]);

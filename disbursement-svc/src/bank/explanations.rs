@@ -143,8 +143,8 @@ pub async fn undo(bank: &Bank, gate: &Gate, id: Uuid) -> Result<Entry> {
         }
         store::undo(&mut change.db, id).await?;
         repayment::reverse(&mut change, &explanation).await?;
-        let posting = explanation.posting(PostingKind::ExplanationUndone, &caller.subject);
-        journal::enqueue(&mut change.db, posting.into_iter().collect()).await?;
+        post(&mut change, std::slice::from_ref(&explanation), PostingKind::ExplanationUndone)
+            .await?;
         // Whatever the entry put in doubt before it was explained is in doubt again.
         super::matching::match_open_entries(&mut change).await?;
         unmatched.announce_new(&mut change.db).await?;
@@ -160,8 +160,15 @@ pub async fn undo(bank: &Bank, gate: &Gate, id: Uuid) -> Result<Entry> {
 async fn record(change: &mut Change<'_>, explanations: &[Explanation]) -> Result<()> {
     let actor = &change.caller.subject;
     store::insert(&mut change.db, explanations, actor).await?;
-    let postings =
-        explanations.iter().filter_map(|one| one.posting(PostingKind::EntryExplained, actor));
+    post(change, explanations, PostingKind::EntryExplained).await
+}
+
+async fn post(change: &mut Change<'_>, all: &[Explanation], kind: PostingKind) -> Result<()> {
+    let accounts = store::accounts(&mut change.db, all).await?;
+    let actor = &change.caller.subject;
+    let postings = all.iter().zip(&accounts).filter_map(|(one, account)| {
+        Some(one.posting(kind, actor)?.through_account(Some(account)))
+    });
     journal::enqueue(&mut change.db, postings.collect()).await
 }
 

@@ -68,6 +68,8 @@ pub struct Attempt {
     pub share: Share,
     pub end_to_end_id: String,
     pub method: Method,
+    /// The account that it is paid from, where that is known.
+    pub account: Option<String>,
     pub merchant_id: i32,
     pub currency: Currency,
     pub on: Date,
@@ -104,6 +106,7 @@ impl Attempt {
             currency: self.currency,
             legs: legs.finish(),
         }
+        .through_account(self.account.as_deref())
     }
 }
 

@@ -7,21 +7,20 @@ mod store;
 
 use jiff::civil::Date;
 use platform::{Result, db::turns};
-use proto::disbursement::{Reconciliation, ReconciliationItem};
-use sqlx::PgPool;
+use proto::{
+    disbursement::{Reconciliation, ReconciliationItem},
+    payment::SumJournalEntriesRequest,
+};
+use rules::posting::Account;
 use uuid::Uuid;
 
 use self::store::{Item, Scope};
-use super::{Rejection, accounts, statements};
+use super::{Bank, Rejection, accounts, statements};
 use crate::database::{self, minor_units};
 
-pub async fn report(
-    pool: &PgPool,
-    account_id: Option<Uuid>,
-    as_of: Date,
-) -> Result<Reconciliation> {
+pub async fn report(bank: &Bank, account_id: Option<Uuid>, as_of: Date) -> Result<Reconciliation> {
     let _turn = turns::long_work().await?;
-    let mut snapshot = database::begin_snapshot(pool).await?;
+    let mut snapshot = database::begin_snapshot(&bank.pool).await?;
     let account = match account_id {
         Some(id) => accounts::store::get(&mut snapshot, id).await?,
         None => accounts::store::only(&mut snapshot, None).await?.ok_or(Rejection::Missing(
@@ -43,16 +42,18 @@ pub async fn report(
     let sums = store::entry_sums(&mut snapshot, &scope, statement_date).await?;
     let bank_balance =
         i128::from(closing.map_or(0, |closing| closing.amount)) + minor_units(sums.since_closing);
-    let book_balance = minor_units(store::book_balance(&mut snapshot, &scope).await?);
+    let entered = own_entries(bank, &scope).await?;
+    let book_balance = minor_units(store::book_balance(&mut snapshot, &scope).await?) + entered;
 
     let opening = minor_units(sums.opening);
     let missing = bank_balance - opening - minor_units(sums.all);
     let first_day = sums.opened_on.map_or(as_of, Date::from);
+    let opening_detail = match entered {
+        0 => "What the account held before its first statement",
+        _ => "What the account held before its first statement, less your own journal entries",
+    };
     let mut items = vec![
-        (
-            item("opening_balance", first_day, "What the account held before its first statement"),
-            opening,
-        ),
+        (item("opening_balance", first_day, opening_detail), opening - entered),
         (
             item(
                 "statement_gap",
@@ -87,6 +88,19 @@ pub async fn report(
         items: items.into_iter().map(with_amount).collect(),
         unexplained: currency.format(difference - named),
     })
+}
+
+/// What admins' own journal entries, such as an opening balance, have put in the account.
+async fn own_entries(bank: &Bank, scope: &Scope<'_>) -> Result<i128> {
+    let request = SumJournalEntriesRequest {
+        account_id: Account::Bank.ledger_id(""),
+        currency: scope.currency.to_string(),
+        through: scope.as_of.to_string(),
+    };
+    let legs = bank.journal.ledger().sum_journal_entries(request).await?.into_inner().legs;
+    let own = legs.iter().filter(|leg| scope.is_only_account || leg.category == scope.account);
+    // Money in the account is a debit.
+    Ok(-own.map(|leg| i128::from(leg.change)).sum::<i128>())
 }
 
 fn item(kind: &str, day: Date, detail: &str) -> ReconciliationItem {

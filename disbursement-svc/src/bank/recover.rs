@@ -125,6 +125,7 @@ fn next_attempt(unsent: &Unsent, amount: i64, on: Date) -> Attempt {
         end_to_end_id: names::single_id(&unsent.reference, attempt),
         share: Share { reference: unsent.reference.clone(), attempt, amount },
         method: Method::Bank,
+        account: None,
         merchant_id: unsent.merchant_id,
         currency: *unsent.currency,
         on,

@@ -7,6 +7,7 @@ use rules::posting::{Leg, Posting};
 use serde::{Deserialize, Serialize};
 use sqlx::{FromRow, PgConnection, PgExecutor, Row, postgres::PgRow, types::Json};
 
+use super::lock::ClosedThrough;
 use crate::database::{Columns, parse_word};
 
 /// What the binary form of a `jsonb` value starts with.
@@ -32,8 +33,8 @@ pub struct Queued {
 macro_rules! select_postings {
     ($rest:literal) => {
         concat!(
-            "select id, key, kind, effective_date, actor, message, merchant_id, currency, legs,
-                    traceparent, posted_at is not null posted, refusal,
+            "select id, key, kind, effective_date, booked_on, actor, message, merchant_id, currency,
+                    legs, traceparent, posted_at is not null posted, refusal,
                     coalesce((select reference from merchants m where m.id = merchant_id), '')
                         merchant_reference
              from postings ",
@@ -48,12 +49,17 @@ impl FromRow<'_, PgRow> for Queued {
         let leg = |StoredLeg { account, category, change }| {
             Ok(Leg { account: parse_word(account)?, category, change })
         };
+        let (own_day, booked_on) = (row.date("effective_date")?, row.date("booked_on")?);
+        let mut message: String = row.try_get("message")?;
+        if booked_on != own_day {
+            message += &format!(" (for {own_day}, in a closed month)");
+        }
         let posting = Posting {
             key: row.try_get("key")?,
             kind: row.word("kind")?,
-            effective_date: row.date("effective_date")?,
+            effective_date: booked_on,
             actor: row.try_get("actor")?,
-            message: row.try_get("message")?,
+            message,
             merchant_id: row.try_get("merchant_id")?,
             currency: row.try_get::<Sql<Currency>, _>("currency")?.0,
             legs: legs.into_iter().map(leg).collect::<sqlx::Result<_>>()?,
@@ -68,18 +74,33 @@ impl FromRow<'_, PgRow> for Queued {
     }
 }
 
-/// Call it in the transaction that does the work, and `Journal::wake` after the commit.
+/// Call it in the transaction that does the work, and `Journal::wake` after the commit. What would
+/// fall in a closed month is booked on the first open day.
 pub async fn enqueue(transaction: &mut PgConnection, postings: Vec<Posting>) -> Result<()> {
+    if postings.is_empty() {
+        return Ok(());
+    }
+    let closed = ClosedThrough::hold(transaction).await?;
+    enqueue_after(transaction, postings, closed).await
+}
+
+/// As `enqueue`, for a caller that holds `Lock::Periods` and knows what is closed.
+pub async fn enqueue_after(
+    transaction: &mut PgConnection,
+    postings: Vec<Posting>,
+    closed: ClosedThrough,
+) -> Result<()> {
     let traceparent = trace::traceparent();
     let mut rows = Rows::new(
-        "copy postings (key, kind, effective_date, actor, message, merchant_id, currency, legs,
-                        traceparent) from stdin binary",
+        "copy postings (key, kind, effective_date, booked_on, actor, message, merchant_id, currency,
+                        legs, traceparent) from stdin binary",
     );
     for posting in postings {
         rows.row()
             .add(posting.key.as_str())
             .add(<&str>::from(posting.kind))
             .add(posting.effective_date)
+            .add(closed.book_on(posting.effective_date))
             .add(posting.actor.as_str())
             .add(posting.message.as_str())
             .add(posting.merchant_id)
@@ -99,10 +120,14 @@ fn jsonb(legs: Vec<Leg>) -> Result<Vec<u8>> {
     Ok(bytes)
 }
 
-/// The oldest postings that the ledger has neither booked nor refused.
+/// The oldest postings that the ledger has neither booked nor refused, up to the next change of its lock.
 pub async fn undelivered(transaction: &mut PgConnection, limit: i64) -> Result<Vec<Queued>> {
-    let query =
-        select_postings!("where posted_at is null and refusal is null order by id limit $1");
+    let query = select_postings!(
+        "where posted_at is null and refusal is null
+           and id <= (select coalesce(min(after_posting), 9223372036854775807)
+                      from ledger_locks where sent_at is null)
+         order by id limit $1"
+    );
     Ok(sqlx::query_as(query).bind(limit).fetch_all(transaction).await?)
 }
 

@@ -8,7 +8,9 @@ use crate::{
     journal::{
         self,
         comparison::{Comparison, Disagreement},
+        lock::{self, ClosedThrough},
     },
+    locks::{self, Lock},
 };
 
 pub async fn repost(bank: &Bank, caller: &Caller) -> Result<Reposted> {
@@ -33,6 +35,12 @@ pub async fn repost(bank: &Bank, caller: &Caller) -> Result<Reposted> {
         if !to_recover.is_empty() {
             reposted.recovered += recover::replay(bank, caller, &to_recover).await?;
         }
+    }
+    let closed = lock::store::closed_through(&mut *transaction).await?;
+    if ClosedThrough::in_ledger(&bank.journal).await? < closed {
+        // It takes its turn behind the postings, which so return to their own months.
+        locks::exclusive(&mut transaction, Lock::Periods).await?;
+        lock::store::enqueue(&mut transaction, false).await?;
     }
     let Reposted { postings, recovered } = reposted;
     let detail = format!("{postings} postings queued again, {recovered} recovered from the ledger");

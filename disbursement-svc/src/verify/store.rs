@@ -3,7 +3,8 @@
 //! No query is kept as a prepared statement, whose plan may date from when the tables were small.
 
 use futures::stream::BoxStream;
-use platform::Result;
+use jiff::civil::Date;
+use platform::{Result, db::Sql};
 use rust_decimal::Decimal;
 use sqlx::{FromRow, PgConnection, PgPool, PgTransaction};
 
@@ -16,7 +17,7 @@ pub struct SqlCheck {
     query: &'static str,
 }
 
-pub const SQL_CHECKS: [SqlCheck; 15] = [
+pub const SQL_CHECKS: [SqlCheck; 16] = [
     SqlCheck {
         name: "orders_paid_once",
         holds: "each order that is due is in exactly one disbursement",
@@ -92,6 +93,11 @@ pub const SQL_CHECKS: [SqlCheck; 15] = [
         holds: "no bank file that needs an approval was downloaded before it had one",
         query: include_str!("store/approvals.sql"),
     },
+    SqlCheck {
+        name: "closed_months_are_unchanged",
+        holds: "each closed month still comes to the figures that its close froze and booked",
+        query: include_str!("store/periods.sql"),
+    },
 ];
 
 pub type Rows<'a, T> = BoxStream<'a, sqlx::Result<T>>;
@@ -103,6 +109,16 @@ pub async fn begin_snapshot(pool: &PgPool) -> Result<PgTransaction<'static>> {
 
 pub fn faults<'a>(snapshot: &'a mut PgConnection, check: &SqlCheck) -> Rows<'a, String> {
     sqlx::query_scalar(check.query).persistent(false).fetch(snapshot)
+}
+
+/// The last day of the latest month whose close has ended.
+pub async fn locked_through(pool: &PgPool) -> Result<Option<Date>> {
+    let query = sqlx::query_scalar(
+        "select (max(month) + interval '1 month - 1 day')::date from periods
+         where closed_at is not null and reopened_at is null",
+    );
+    let day: Option<Sql<Date>> = query.fetch_one(pool).await?;
+    Ok(day.map(Date::from))
 }
 
 /// A lot with the orders that name it. Either side may be missing.

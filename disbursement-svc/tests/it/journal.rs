@@ -70,9 +70,9 @@ async fn two_replicas_deliver_interleaved_postings_in_order_and_in_bulk_past_a_r
         "insert into merchants (reference, key, code, external_id, email, live_on, frequency,
                                 minimum_monthly_fee, minimum_fee_mode, currency)
          values ('shop', 'shop', 'SHOP00000000', '', '', '2023-01-01', 'DAILY', 0, 'record', 'EUR');
-         insert into postings (key, kind, effective_date, actor, merchant_id, currency, message, legs,
-                               traceparent)
-         select n, 'disbursement', '2023-01-02', '', 1, 'EUR', '', '[]', n % 2
+         insert into postings (key, kind, effective_date, booked_on, actor, merchant_id, currency,
+                               message, legs, traceparent)
+         select n, 'disbursement', '2023-01-02', '2023-01-02', '', 1, 'EUR', '', '[]', n % 2
          from generate_series(1, 2500) n",
     );
     queue.execute(&database.pool).await.unwrap();

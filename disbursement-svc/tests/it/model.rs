@@ -5,7 +5,10 @@ mod plain;
 
 use std::collections::BTreeSet;
 
-use proto::disbursement::{Disbursement, ReportRequest, reports_client::ReportsClient};
+use proto::disbursement::{
+    BalancesRequest, Disbursement, ReportRequest, accounting_client::AccountingClient,
+    reports_client::ReportsClient,
+};
 use rules::{
     calendar::{add_days, month_name},
     item::Kind,
@@ -33,6 +36,40 @@ fn figures(stored: &Disbursement) -> Payout {
         debt_in: cents(&stored.debt_in),
         debt_out: cents(&stored.debt_out),
         amount: cents(&stored.amount),
+    }
+}
+
+/// In ranges of 17 days, what is owed must follow from the model's payouts, none of which is sent.
+async fn compare_balances(History { office, shops, today, .. }: &History) {
+    let mut accounting = AccountingClient::new(office.admin());
+    for (index, shop) in shops.iter().enumerate() {
+        let merchant_reference = Some(format!("shop{index}"));
+        let (mut from, mut owed) = (add_days(START, -30), 0);
+        let mut upcoming = String::new();
+        while from <= add_days(*today, 30) {
+            let to = add_days(from, 16);
+            let request = BalancesRequest {
+                from: Some(from.to_string()),
+                to: Some(to.to_string()),
+                merchant_reference: merchant_reference.clone(),
+            };
+            let row = accounting.get_balances(request).await.unwrap().into_inner().data.remove(0);
+            assert_eq!(cents(&row.opening), owed);
+            let payouts = shop.payouts.iter().filter(|one| (from..=to).contains(&one.date));
+            let change = |one: &Payout| {
+                one.amount + one.reserve_held - one.reserve_released + one.debt_in - one.debt_out
+            };
+            owed += payouts.map(change).sum::<i64>();
+            assert_eq!(cents(&row.closing), owed);
+            let taken = [&row.refunds, &row.fees, &row.minimum_fees, &row.vat, &row.paid_out];
+            let moved = cents(&row.gross) + cents(&row.adjustments);
+            assert_eq!(
+                cents(&row.opening) + moved - taken.map(|it| cents(it)).iter().sum::<i64>(),
+                owed
+            );
+            (from, upcoming) = (add_days(to, 1), row.upcoming);
+        }
+        assert_eq!(upcoming, office.balance(&format!("shop{index}")).await.upcoming);
     }
 }
 
@@ -86,6 +123,7 @@ async fn the_service_agrees_with_a_plain_model_and_a_dry_run_with_the_real_one()
                 assert_eq!(history.office.faults().await, [], "seed {seed}, step {step}");
             }
         }
+        compare_balances(&history).await;
         compare(&history).await
     };
     let kinds = futures::future::join_all((1..=5).map(one)).await;

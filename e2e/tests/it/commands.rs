@@ -2,6 +2,7 @@
 
 mod approvals;
 mod bank;
+mod books;
 mod connection;
 mod contracts;
 mod control;

@@ -3,6 +3,7 @@
 mod access;
 mod approvals;
 mod bank;
+mod books;
 mod browser;
 mod contracts;
 mod control;

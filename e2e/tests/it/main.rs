@@ -4,6 +4,7 @@ mod api;
 mod approvals;
 mod audit;
 mod bank;
+mod books;
 mod commands;
 mod console;
 mod events;

@@ -138,6 +138,10 @@ impl Call {
         self.query.iter().filter(|(name, _)| is_filter(name)).cloned().collect()
     }
 
+    pub(super) fn format(&self) -> Option<&str> {
+        self.switch.as_deref()
+    }
+
     pub(super) fn wants_csv(&self) -> Result<bool, Problem> {
         match self.switch.as_deref() {
             None | Some("json") => Ok(false),

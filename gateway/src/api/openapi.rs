@@ -153,6 +153,11 @@ fn parameters(operation: &Operation, path_parameter: &str) -> Vec<Value> {
             "CSV holds every page, unless `limit` is given.",
             json!({"type": "string", "enum": ["json", "csv"]}),
         ),
+        Switch::JournalFormat => in_query(
+            switch.name(),
+            "`ledger` is plain text that hledger reads. It is always whole.",
+            json!({"type": "string", "enum": ["json", "csv", "ledger"]}),
+        ),
         Switch::Wait => in_query(
             switch.name(),
             "Answers only once the import has ended.",

@@ -63,13 +63,15 @@ pub(super) enum IdempotencyKey {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Switch {
     Format,
+    /// As `Format`, and also takes `ledger`.
+    JournalFormat,
     Wait,
 }
 
 impl Switch {
     pub fn name(self) -> &'static str {
         match self {
-            Self::Format => "format",
+            Self::Format | Self::JournalFormat => "format",
             Self::Wait => "wait",
         }
     }

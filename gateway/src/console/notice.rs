@@ -33,6 +33,8 @@ pub enum Notice {
     Approved,
     Rejected,
     RepairAccepted,
+    MonthClosed,
+    MonthReopened,
 }
 
 impl Notice {
@@ -62,6 +64,8 @@ impl Notice {
             Self::Rejected => "It is rejected, and will not take effect.",
             Self::KeyRevoked => "The key is revoked, with its tokens and sessions.",
             Self::SessionEnded => "The session is ended.",
+            Self::MonthClosed => "The month is closed, and its journal is final.",
+            Self::MonthReopened => "The month is open again, and what its close booked is undone.",
             Self::Saved => "The change is saved.",
             Self::Recorded => "It is recorded.",
             Self::Reversed => "The reversal is recorded.",

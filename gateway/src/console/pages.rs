@@ -6,6 +6,7 @@ mod audit;
 mod bank_files;
 mod bank_requests;
 mod bank_statements;
+mod books;
 mod disbursements;
 mod events;
 mod filter;
@@ -63,6 +64,7 @@ pub(super) fn routes() -> Router {
         bank_files::routes(),
         bank_requests::routes(),
         bank_statements::routes(),
+        books::routes(),
         disbursements::routes(),
         events::routes(),
         forecast::routes(),

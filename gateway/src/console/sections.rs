@@ -22,6 +22,7 @@ const SECTIONS: &[(&str, &str, &str)] = &[
     ("Bank files", "/console/bank-files", "list_bank_files"),
     ("Bank statements", "/console/bank-statements", "list_bank_statements"),
     ("Reconciliation", "/console/reconciliation", "get_reconciliation"),
+    ("Books", "/console/books", "list_periods"),
     ("Accounts", "/console/accounts", "list_accounts"),
     ("Pending transfers", "/console/pending-transfers", "list_pending_transfers"),
     ("Keys", "/console/keys", "list_keys"),

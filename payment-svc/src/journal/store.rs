@@ -1,7 +1,10 @@
 use jiff::{Timestamp, civil::Date};
 use money::Currency;
 use platform::{Result, copy::column, db::Sql, input::DateRange, page::Page};
-use sqlx::{PgConnection, PgExecutor, PgPool};
+use proto::payment::MonthSum;
+use sqlx::{
+    AssertSqlSafe, FromRow, PgConnection, PgExecutor, PgPool, PgTransaction, postgres::PgRow,
+};
 
 use super::{DatedBalance, Line, Position, codes::Code};
 use crate::{
@@ -41,7 +44,19 @@ pub async fn balance_at(pool: &PgPool, account: &Account, day: Date) -> Result<D
     Ok(balance)
 }
 
-/// In the order in which the accounts were opened.
+/// Makes a query the cursor that `fetch_page` reads.
+const DECLARE: &str = "declare whole no scroll cursor for ";
+
+/// In the order in which the accounts were opened. One that was opened later and has no leg by then
+/// is left out, or it would change the trial balance of a closed month.
+const TRIAL_BALANCE: &str = balances_where!(
+    "number > $2 and currency = coalesce($3, currency)
+         and (created_at < ($1 + 1)::timestamp at time zone 'UTC'
+              or (select effective_date from internal_legs
+                  where account = number order by effective_date limit 1) <= $1)
+     order by number limit $4"
+);
+
 pub async fn trial_balance(
     pool: &PgPool,
     day: Date,
@@ -49,17 +64,40 @@ pub async fn trial_balance(
     page: &Page<i64>,
 ) -> Result<Vec<DatedBalance>> {
     let mut read = begin_read_by_index(pool).await?;
-    let balances = sqlx::query_as(balances_where!(
-        "number > $2 and currency = coalesce($3, currency) order by number limit $4"
-    ))
-    .bind(Sql(day))
-    .bind(page.after.unwrap_or(0))
-    .bind(currency.map(Sql))
-    .bind(page.fetch())
-    .fetch_all(&mut *read)
-    .await?;
+    let balances = sqlx::query_as(TRIAL_BALANCE)
+        .bind(Sql(day))
+        .bind(page.after.unwrap_or(0))
+        .bind(currency.map(Sql))
+        .bind(page.fetch())
+        .fetch_all(&mut *read)
+        .await?;
     read.commit().await?;
     Ok(balances)
+}
+
+pub async fn open_trial_balance(
+    pool: PgPool,
+    day: Date,
+    currency: Option<Currency>,
+) -> Result<PgTransaction<'static>> {
+    let mut read = begin_read_by_index(&pool).await?;
+    sqlx::query(AssertSqlSafe(format!("{DECLARE}{TRIAL_BALANCE}")))
+        .bind(Sql(day))
+        .bind(0_i64)
+        .bind(currency.map(Sql))
+        .bind(None::<i64>)
+        .execute(&mut *read)
+        .await?;
+    Ok(read)
+}
+
+/// The next rows of what one of the `open_` functions began. They are all of one moment.
+pub async fn fetch_page<Row>(read: &mut PgConnection) -> Result<Vec<Row>>
+where
+    Row: for<'r> FromRow<'r, PgRow> + Send + Unpin,
+{
+    // Not kept as a prepared statement, since the next cursor may have other columns.
+    Ok(sqlx::query_as("fetch 1000 from whole").persistent(false).fetch_all(read).await?)
 }
 
 /// Every leg of the transactions `t`, as `leg`. A user's legs follow from the transaction itself.
@@ -121,38 +159,55 @@ pub async fn lines(pool: &PgPool, filter: &Filter, page: &Page<Position>) -> Res
 }
 
 /// The legs summed by day, account and category, with all merchants as one.
+const SUMMARY: &str = concat!(
+    "select date, null::timestamptz as booked_at, null::uuid as transaction_id,
+         'summary' as kind, '' as message, '' as actor, currency, account, category,
+         sum(greatest(-change::numeric, 0)) as debit, sum(greatest(change, 0)) as credit
+     from (
+         select t.effective_date as date, leg.currency, leg.category, leg.change,
+             case when leg.account like 'merchant:%' then 'merchant:*' else leg.account end
+                 as account
+         from",
+    legs_of_transactions!(),
+    "    where t.effective_date between $1 and $5
+     ) as legs
+     where (date, currency, account, category) > ($1, $2, $3, $4)
+         and currency = coalesce($6, currency)
+     group by date, currency, account, category
+     order by date, currency, account, category
+     limit $7"
+);
+
 pub async fn summary(pool: &PgPool, filter: &Filter, page: &Page<Position>) -> Result<Vec<Line>> {
     let after = start(filter, page);
     let mut read = begin_read_by_index(pool).await?;
-    let lines = sqlx::query_as(concat!(
-        "select date, null::timestamptz as booked_at, null::uuid as transaction_id,
-             'summary' as kind, '' as message, '' as actor, currency, account, category,
-             sum(greatest(-change::numeric, 0)) as debit, sum(greatest(change, 0)) as credit
-         from (
-             select t.effective_date as date, leg.currency, leg.category, leg.change,
-                 case when leg.account like 'merchant:%' then 'merchant:*' else leg.account end
-                     as account
-             from",
-        legs_of_transactions!(),
-        "    where t.effective_date between $1 and $5
-         ) as legs
-         where (date, currency, account, category) > ($1, $2, $3, $4)
-             and currency = coalesce($6, currency)
-         group by date, currency, account, category
-         order by date, currency, account, category
-         limit $7"
-    ))
-    .bind(Sql(after.date))
-    .bind(after.currency)
-    .bind(after.account)
-    .bind(after.category)
-    .bind(Sql(filter.days.to))
-    .bind(filter.currency.map(Sql))
-    .bind(page.fetch())
-    .fetch_all(&mut *read)
-    .await?;
+    let lines = sqlx::query_as(SUMMARY)
+        .bind(Sql(after.date))
+        .bind(after.currency)
+        .bind(after.account)
+        .bind(after.category)
+        .bind(Sql(filter.days.to))
+        .bind(filter.currency.map(Sql))
+        .bind(page.fetch())
+        .fetch_all(&mut *read)
+        .await?;
     read.commit().await?;
     Ok(lines)
+}
+
+pub async fn open_summary(pool: PgPool, filter: Filter) -> Result<PgTransaction<'static>> {
+    let mut read = begin_read_by_index(&pool).await?;
+    sqlx::query(AssertSqlSafe(format!("{DECLARE}{SUMMARY}")))
+        .bind(Sql(filter.days.from))
+        .bind("")
+        .bind("")
+        .bind("")
+        .bind(Sql(filter.days.to))
+        .bind(filter.currency.map(Sql))
+        .bind(None::<i64>)
+        .execute(&mut *read)
+        .await?;
+    Ok(read)
 }
 
 /// The cursor, or the start of the first day if that is later.
@@ -182,6 +237,35 @@ pub async fn sum_entries(
     );
     let select = select.bind(account.as_str()).bind(currency.code()).bind(Sql(through));
     Ok(select.persistent(false).fetch_all(pool).await?)
+}
+
+pub async fn sum_by_month(
+    pool: &PgPool,
+    account: &AccountId,
+    days: DateRange,
+) -> Result<Vec<MonthSum>> {
+    let select = sqlx::query_as(
+        "select to_char(l.effective_date, 'YYYY-MM'), a.currency, l.category, sum(l.change)::text,
+                coalesce(sum(l.change) filter (where own.id is not null), 0)::text
+         from accounts a
+         join internal_legs l on l.account = a.number
+         left join (select id from transactions
+                    where kind = 'journal' and effective_date between $2 and $3) own
+             on own.id = l.transaction_id
+         where a.id = $1 and l.effective_date between $2 and $3
+         group by 1, 2, 3",
+    );
+    let select = select.bind(account.as_str()).bind(Sql(days.from)).bind(Sql(days.to));
+    let rows: Vec<(String, String, String, String, String)> =
+        select.persistent(false).fetch_all(pool).await?;
+    let sum = |(month, currency, category, change, own_entries)| MonthSum {
+        month,
+        currency,
+        category,
+        change,
+        own_entries,
+    };
+    Ok(rows.into_iter().map(sum).collect())
 }
 
 pub async fn codes(database: impl PgExecutor<'_>) -> Result<Vec<Code>> {

@@ -9,6 +9,7 @@ use uuid::Uuid;
 use super::{
     Instruction, Kind, Leg,
     balance::{Balance, Funds, TICK},
+    dating::ClosedThrough,
 };
 use crate::rejection::Rejection;
 
@@ -72,6 +73,8 @@ pub struct Books<'a> {
     pub first_uses: HashMap<Uuid, FirstUse>,
     /// Quotes, transactions and pending transfers, each with the kind of what settled it.
     pub settled: HashMap<Uuid, Kind>,
+    /// Read only for a group with a posting or a journal entry, since no other states its day.
+    pub closed: ClosedThrough,
     pub transactions: Vec<(&'a Instruction, Timestamp)>,
     pub entries: Vec<Entry>,
     pub internal_legs: Vec<InternalLeg<'a>>,
@@ -214,7 +217,7 @@ impl<'a> Books<'a> {
                 account: self.balances[self.position(&leg)?].number,
                 category: leg.category,
                 change: leg.change,
-                effective_date: instruction.effective_date(at),
+                effective_date: self.closed.date(instruction, at),
             })
         };
         let legs = instruction.internal_legs().into_iter().map(dated);

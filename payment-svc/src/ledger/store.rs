@@ -1,11 +1,13 @@
 //! The SQL of the write path. A group takes the same few statements whatever its size.
 
 mod load;
+mod lock;
 mod records;
 mod write;
 
 use jiff::Timestamp;
 pub(super) use load::{load, lock_and_load};
+pub use lock::{closed_through, set_closed_through};
 use money::Currency;
 use platform::{Result, db::Sql};
 use rust_decimal::Decimal;

@@ -105,7 +105,7 @@ fn posting(mut row: Row) -> Posting {
 /// Gives postings that were booked without a kind the kind, actor and categories of their repeats.
 ///
 /// No money moves: a repeat has the fingerprint of the stored posting, and so its sum for each
-/// account. The date stays, since reports may have shown it.
+/// account. The date stays, since reports may have shown it, and a closed month stays as it is.
 pub async fn describe_once(pool: &PgPool, mut repeats: Vec<Posting>) -> Result<()> {
     if repeats.is_empty() {
         return Ok(());
@@ -117,6 +117,7 @@ pub async fn describe_once(pool: &PgPool, mut repeats: Vec<Posting>) -> Result<(
         "update transactions t set posting_kind = new.kind, actor = new.actor
          from unnest($1::uuid[], $2::text[], $3::text[]) as new (id, kind, actor)
          where t.id = new.id and t.posting_kind = ''
+           and not exists (select from closed_period where t.effective_date <= closed_through)
          returning t.id",
     )
     .bind(column(&repeats, |posting| posting_id(&posting.key)))

@@ -51,7 +51,7 @@ impl Seals for Chain {
         &self,
         request: Request<SealReportRequest>,
     ) -> Result<Response<SealReport>, Status> {
-        Caller::of(&request, &[Role::Operator])?;
+        Caller::of(&request, &[Role::Operator, Role::Service])?;
         Ok(Response::new(self.report(request.get_ref().since).await?))
     }
 

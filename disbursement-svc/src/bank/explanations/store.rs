@@ -69,6 +69,15 @@ pub async fn insert(db: &mut PgConnection, explanations: &[Explanation], by: &st
     Ok(())
 }
 
+/// The account of each one's entry, in their order.
+pub async fn accounts(db: &mut PgConnection, explanations: &[Explanation]) -> Result<Vec<String>> {
+    let query = sqlx::query_scalar(
+        "select (select account from bank_entries e where e.id = asked.id)
+         from unnest($1) with ordinality asked (id, position) order by position",
+    );
+    Ok(query.bind(column(explanations, |one| one.subject.entry_id)).fetch_all(db).await?)
+}
+
 pub async fn undo(db: &mut PgConnection, entry_id: Uuid) -> Result<()> {
     let query = sqlx::query(
         "with reopened as (update bank_entries set status = 'unmatched' where id = $1)

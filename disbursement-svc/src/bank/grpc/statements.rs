@@ -158,7 +158,7 @@ impl BankStatements for Bank {
         let account =
             filled(&query.paying_account_id).map(|id| parse_id(accounts::WHAT, id)).transpose()?;
         let as_of = filled(&query.as_of).map(|day| input::date("as_of", day)).transpose()?;
-        let report = reconciliation::report(&self.pool, account, as_of.unwrap_or(input::today()));
+        let report = reconciliation::report(self, account, as_of.unwrap_or(input::today()));
         Ok(Response::new(report.await?))
     }
 }

@@ -83,7 +83,7 @@ async fn link(change: &mut Change<'_>, matches: &[Match]) -> Result<()> {
     let charges = store::link_credits(&mut change.db, &credits).await?;
     store::reduce_open_amounts(&mut change.db, matches).await?;
 
-    let posting = |Charge { end_to_end_id, charge, merchant_id, currency, booked_on }| {
+    let posting = |Charge { end_to_end_id, charge, account, merchant_id, currency, booked_on }| {
         let mut legs = Legs::default();
         legs.transfer(BANK_CHARGES, (Account::Bank, ""), charge);
         Posting {
@@ -96,6 +96,7 @@ async fn link(change: &mut Change<'_>, matches: &[Match]) -> Result<()> {
             currency: *currency,
             legs: legs.finish(),
         }
+        .through_account(Some(&account))
     };
     let postings = charges.into_iter().map(posting).collect();
     journal::enqueue(&mut change.db, postings).await

@@ -69,6 +69,7 @@ pub async fn link_debits(db: &mut PgConnection, matches: &[&Match]) -> Result<()
 pub struct Charge {
     pub end_to_end_id: String,
     pub charge: i64,
+    pub account: String,
     pub merchant_id: i32,
     pub currency: Sql<Currency>,
     pub booked_on: Sql<Date>,
@@ -82,9 +83,9 @@ pub async fn link_credits(db: &mut PgConnection, matches: &[&Match]) -> Result<V
              from unnest($1, $2::uuid[], $3) m (payment, entry, charge)
              join bank_entries e on e.id = m.entry
              where p.end_to_end_id = m.payment and p.end_to_end_id = any($1)
-             returning p.end_to_end_id, p.charge, p.merchant_id, p.currency, e.booked_on
+             returning p.end_to_end_id, p.charge, e.account, p.merchant_id, p.currency, e.booked_on
          )
-         select end_to_end_id, charge, merchant_id, currency, booked_on from linked
+         select end_to_end_id, charge, account, merchant_id, currency, booked_on from linked
          where charge > 0",
     )
     .bind(column(matches, |one| one.payment.as_str()))

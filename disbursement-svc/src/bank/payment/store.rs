@@ -23,6 +23,7 @@ impl FromRow<'_, PgRow> for Attempt {
             },
             end_to_end_id: row.try_get("payment")?,
             method: row.word("method")?,
+            account: row.try_get("account")?,
             merchant_id: row.try_get("merchant_id")?,
             currency: row.try_get::<Sql<Currency>, _>("currency")?.0,
             on: row.date("day")?,
@@ -83,7 +84,7 @@ pub async fn insert_attempts(
              returning disbursement, attempt, amount, payment, sent_on
          )
          select a.disbursement, a.attempt, a.amount, a.payment, a.sent_on as day, p.method,
-                p.merchant_id, p.currency, p.return_reason
+                p.account, p.merchant_id, p.currency, p.return_reason
          from a join bank_payments p on p.end_to_end_id = a.payment and p.end_to_end_id = any($4)",
     )
     .bind(column(&shares, |(_, share)| share.reference.as_str()))
@@ -106,12 +107,12 @@ pub async fn end(db: &mut PgConnection, endings: &[Ending]) -> Result<Vec<Attemp
              from unnest($1, $2, $3, $4) e (id, day, reason, rejected)
              where p.end_to_end_id = e.id and p.end_to_end_id = any($1)
                and p.status in ('sent', 'paid')
-             returning end_to_end_id, method, merchant_id, currency, return_reason, e.day
+             returning end_to_end_id, method, account, merchant_id, currency, return_reason, e.day
          )
          update payment_attempts a set ended_on = p.day
          from p where a.payment = p.end_to_end_id and a.payment = any($1) and a.ended_on is null
          returning a.disbursement, a.attempt, a.amount, a.payment, p.day, p.method, p.merchant_id,
-                   p.currency, p.return_reason",
+                   p.account, p.currency, p.return_reason",
     )
     .bind(column(endings, |one| one.end_to_end_id.as_str()))
     .bind(column(endings, |one| Sql(one.on)))
@@ -261,7 +262,7 @@ pub async fn standing(
 pub async fn live_attempts(db: &mut PgConnection, references: &[&str]) -> Result<Vec<Attempt>> {
     Ok(sqlx::query_as(
         "select a.disbursement, a.attempt, a.amount, a.payment, a.sent_on as day, p.method,
-                p.merchant_id, p.currency, p.return_reason
+                p.account, p.merchant_id, p.currency, p.return_reason
          from payment_attempts a join bank_payments p on p.end_to_end_id = a.payment
          where a.disbursement = any($1) and a.ended_on is null",
     )

@@ -129,7 +129,7 @@ pub async fn waiting_minimum_fees(
 ) -> Result<Vec<(i32, Item)>> {
     let query = sqlx::query(
         "select merchant_id, month, day, amount from fee_entries
-         where disbursement is null and merchant_id = any($1)",
+         where disbursement is null and billed_in is null and merchant_id = any($1)",
     );
     fetch(connection, query.bind(ids), |row| {
         Ok(Item::minimum_fee(row.date("month")?, row.date("day")?, row.try_get("amount")?))

@@ -18,6 +18,7 @@ use super::{
 };
 use crate::{
     database,
+    journal::lock::ClosedThrough,
     locks::{self, Lock},
     merchants,
     payouts::disbursements,
@@ -63,13 +64,15 @@ async fn pay_or_put_back(runner: &Runner, claimed: PgTransaction<'_>, claim: &Cl
 }
 
 async fn pay(mut transaction: PgTransaction<'_>, claim: &Claim) -> Result<()> {
+    // Before the positions are read, since a close can take a waiting minimum fee out of them.
+    let closed = ClosedThrough::hold(&mut transaction).await?;
     // Two runs at once take turns on a merchant's row, and the second finds its days already run.
     merchants::store::lock(&mut transaction, &claim.merchant_ids).await?;
     // Whatever arrives from here on leaves a wake call that no run can take before this commits.
     locks::shared(&mut transaction, Lock::RunDay).await?;
     let merchants = merchants::store::by_ids(&mut transaction, &claim.merchant_ids).await?;
     let settled = settle(&mut transaction, merchants, claim.cutoff).await?;
-    write::settlements(&mut transaction, &settled, &claim.actor).await?;
+    write::settlements(&mut transaction, &settled, &claim.actor, closed).await?;
     let busy_days =
         column(&settled, |one| (one.merchant.id, one.settlement.position.next_busy_day()));
     store::idle::rest_until(&mut transaction, &busy_days, claim.cutoff).await?;

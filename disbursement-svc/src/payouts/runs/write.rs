@@ -16,7 +16,7 @@ use sqlx::PgConnection;
 
 use super::settle::Settled;
 use crate::{
-    journal,
+    journal::{self, lock::ClosedThrough},
     merchants::{self, Merchant},
     payouts::disbursements,
 };
@@ -33,6 +33,7 @@ pub async fn settlements(
     transaction: &mut PgConnection,
     all: &[Settled],
     actor: &str,
+    closed: ClosedThrough,
 ) -> Result<()> {
     let mut payouts = Vec::new();
     for Settled { merchant, settlement, .. } in all {
@@ -59,11 +60,13 @@ pub async fn settlements(
     store::pay_refunds(transaction, &records.refunds).await?;
     store::pay_adjustments(transaction, &records.adjustments).await?;
     store::save_minimum_fees(transaction, &records.minimum_fees).await?;
+    store::insert_recorded_fees(transaction, all, closed).await?;
     store::save_reserves(transaction, &Vec::from_iter(records.reserves.into_values())).await?;
     store::save_months(transaction, &months(all)).await?;
 
     let posting = |one: &Named| disbursements::posting(one.merchant, one.payout, actor);
-    journal::enqueue(transaction, payouts.iter().map(posting).collect()).await?;
+    journal::store::enqueue_after(transaction, payouts.iter().map(posting).collect(), closed)
+        .await?;
     let progress = column(all, |one| (one.merchant.id, one.settlement.position.progress));
     merchants::store::save_progress(transaction, &progress).await
 }

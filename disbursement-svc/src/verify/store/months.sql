@@ -26,6 +26,13 @@ select format('the totals of merchant %s for %s are off in: %s', m.reference, mo
 from judged left join merchants m on m.id = merchant_id
 where wrong <> ''
 union all
+select format('the minimum fee of merchant %s for %s differs from what was recorded',
+              (select reference from merchants where id = merchant_id), to_char(month, 'YYYY-MM'))
+from (select merchant_id, month, fee::numeric from merchant_months where mode = 'record'
+      union all
+      select merchant_id, month, -amount::numeric from recorded_fees) both_sides
+group by merchant_id, month having sum(fee) <> 0
+union all
 select format('the minimum fee of merchant %s for %s is missing',
               reference, to_char(assessed_through, 'YYYY-MM'))
 from merchants m

@@ -80,8 +80,15 @@ select format('posting %s %s', key, case
     else 'differs from its disbursement, payment or entry'
 end)
 from due full join postings p using (key) left join unbalanced using (key)
-where (due.merchant_id, due.currency) is distinct from (p.merchant_id, p.currency)
-   or due.effective_date <> p.effective_date or unbalanced.key is not null
+where ((due.merchant_id, due.currency) is distinct from (p.merchant_id, p.currency)
+       or due.effective_date <> p.effective_date or unbalanced.key is not null)
+  -- periods.sql has these.
+  and split_part(key, ':', 1) not in ('close', 'reopen')
+union all
+select format('posting %s is booked on %s, which follows no month that was closed', key, booked_on)
+from postings
+where booked_on <> effective_date
+  and booked_on not in (select (month + interval '1 month')::date from periods)
 union all
 select format('merchant:%s is credited %s minor units, and is owed %s',
               (select reference from merchants where id = merchant_id), sum(credited), sum(owed))

@@ -20,6 +20,7 @@ fn example_for(part_of_path: &str) -> &str {
     match part_of_path {
         "{kind_or_id}" => "orders",
         "{reference}" => "corner_books",
+        "{month}" => "2024-05",
         parameter if parameter.starts_with('{') => "1",
         plain => plain,
     }

@@ -21,6 +21,7 @@ pub async fn all(walk: &Walk<'_>) {
     keys(walk).await;
     ledger(walk).await;
     conversion(walk).await;
+    books(walk).await;
     merchants(walk).await;
     plans_and_approvals(walk).await;
     imports(walk).await;
@@ -115,6 +116,20 @@ pub fn merchant(reference: &str) -> Value {
 }
 
 /// Leaves the merchants `ada` and `bo`.
+async fn books(walk: &Walk<'_>) {
+    let codes = json!({"codes": [{"account": "system:bank", "code": "1000"}]});
+    walk.call("put_account_codes", codes).records("account_codes.changed").await;
+    let legs = json!([
+        {"account": "system:bank", "debit": "5.00"}, {"account": "system:opening", "credit": "5.00"},
+    ]);
+    let entry = json!({"date": "2023-01-02", "currency": "SGD", "reason": "Opening", "legs": legs});
+    walk.call("post_journal_entry", entry).records("journal_entry.posted").await;
+    walk.call_on("reopen_period", "2023-01", NOTHING).is_refused(409).await;
+    walk.call_on("close_period", "2999-01", NOTHING).is_refused(409).await;
+    walk.call_on("close_period", "2023-01", NOTHING).records("period.closed").await;
+    walk.call_on("reopen_period", "2023-01", NOTHING).records("period.reopened").await;
+}
+
 async fn merchants(walk: &Walk<'_>) {
     for reference in ["ada", "bo"] {
         walk.call("create_merchant", merchant(reference)).records("merchant.created").await;

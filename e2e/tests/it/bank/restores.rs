@@ -205,3 +205,29 @@ async fn an_order_that_moves_to_another_day_after_a_restore_is_not_paid_twice() 
     let skipped = &file["skipped"][0];
     assert_eq!([&skipped["date"], &skipped["code"]], ["2024-03-06", "ledger_ahead"]);
 }
+
+#[tokio::test]
+async fn a_close_that_either_database_lost_comes_back_the_same() {
+    let office = Office::with_two_shops(&[]).await;
+    office.order("b2", "bo", "50.00", "2024-03-31").await;
+    office.run("2024-03-31").await;
+    let ledger = Backup::take(&office, "payment-svc").await;
+    let disbursements = Backup::take(&office, "disbursement-svc").await;
+    let close =
+        async || office.admin.post("/v1/periods/2024-03/close", json!({})).await.expect(200);
+    let march = async || office.admin.get("/v1/journal?to=2024-03-31&format=csv").await.text();
+    close().await;
+    let closed = march().await;
+    assert!(closed.contains("system:accrued"));
+
+    disbursements.restore(&office).await;
+    assert!(office.complaints().await.contains("close:2024-03-1:sales:EUR"));
+    close().await;
+    assert_eq!(march().await, closed);
+
+    ledger.restore(&office).await;
+    assert!(office.complaints().await.contains("closed through 2024-03-31, and the ledger is not"));
+    repost(&office).await;
+    eventually("the lock", async || office.complaints().await.is_empty().then_some(())).await;
+    assert_eq!(march().await, closed);
+}

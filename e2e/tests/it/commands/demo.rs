@@ -35,6 +35,7 @@ async fn visit(shell: &Shell) -> (String, Vec<Value>) {
         "plans",
         "bank entries --status explained",
         "disbursements --status returned",
+        "books months",
     ] {
         let rows = shell.json(&format!("remit {command}")).await["data"].take();
         assert!(rows[0].is_object(), "remit {command} lists nothing");

@@ -5,7 +5,7 @@ use testkit::{ADMIN_KEY, Call};
 
 use super::{Visitor, location, paid_merchant};
 
-const STAFF_PAGES: [&str; 12] = [
+const STAFF_PAGES: [&str; 15] = [
     "/console/plans",
     "/console/forecast",
     "/console/reports",
@@ -18,6 +18,9 @@ const STAFF_PAGES: [&str; 12] = [
     "/console/bank-statements/entries",
     "/console/reconciliation",
     "/console/verify",
+    "/console/books",
+    "/console/books/journal",
+    "/console/books/trial-balance.csv",
 ];
 
 #[tokio::test]

@@ -181,3 +181,31 @@ async fn data_of_a_format_too_new_is_refused_with_its_cause() {
     assert!(!ended.status.success());
     assert!(message.contains("too new") && message.contains("Run a newer version"), "{message}");
 }
+
+#[tokio::test]
+async fn its_months_close_with_each_payout_and_each_minimum_fee_in_its_own() {
+    let data = StoredData::load().await;
+    let stack = data.open(&[]).await;
+    let admin = &stack.admin;
+    let closed = admin.post("/v1/periods/2024-03/close", serde_json::json!({})).await.expect(200);
+    assert_eq!(closed["months"], 3);
+
+    let legs = admin.list("/v1/journal?to=2024-03-31").await;
+    let payouts = admin.list("/v1/disbursements?to=2024-03-31").await;
+    assert!(payouts.len() > 10);
+    for payout in payouts {
+        let message = format!("Disbursement {}", payout["reference"].as_str().unwrap());
+        let own: Vec<_> = legs.iter().filter(|leg| leg["message"] == *message).collect();
+        assert!(!own.is_empty() && own.iter().all(|leg| leg["date"] == payout["date"]), "{payout}");
+    }
+    // `cedar` is 27.15 short in January and 29.48 in February. Each is assessed in the month after.
+    let months = admin.list("/v1/periods").await;
+    let fees = months.iter().map(|month| &month["bookings"][0]["receivable_fees"]);
+    assert_eq!(fees.collect::<Vec<_>>(), ["0.00", "27.15", "29.48"]);
+    let bridge = admin.get("/v1/reports/revenue-bridge?year=2024").await.expect(200);
+    assert_eq!(bridge["data"][0]["unexplained"], "0.00", "{bridge}");
+    let at_bank = admin.list("/v1/journal?from=2024-05-01").await;
+    let mut at_bank = at_bank.iter().filter(|leg| leg["account"] == "system:bank").peekable();
+    assert!(at_bank.peek().is_some() && at_bank.all(|leg| leg["category"].is_string()));
+    assert_eq!(admin.settled_verify().await["ok"], true);
+}

@@ -11,11 +11,19 @@ use uuid::Uuid;
 use crate::ledger::{
     Instruction, Kind,
     balance::{Balance, Funds},
+    dating::ClosedThrough,
+    instruction::Route,
     rules::{Books, FirstUse},
 };
 
 /// Keeps the routes' advisory locks apart from any others in the database.
 const ROUTE_LOCKS: i32 = 1;
+
+pub(super) async fn lock_route(connection: &mut PgConnection, route: Route) -> Result<()> {
+    let lock = sqlx::query("select pg_advisory_xact_lock($1, $2)");
+    lock.bind(ROUTE_LOCKS).bind(route as i32).execute(connection).await?;
+    Ok(())
+}
 
 /// The accounts as they are now. Nothing keeps them so.
 pub async fn load(connection: &mut PgConnection, accounts: &[&str]) -> Result<Vec<Balance>> {
@@ -38,8 +46,11 @@ pub async fn lock_and_load<'a>(
 ) -> Result<Books<'a>> {
     let routes: BTreeSet<_> = group.iter().filter_map(|instruction| instruction.route()).collect();
     for route in routes {
-        let lock = sqlx::query("select pg_advisory_xact_lock($1, $2)");
-        lock.bind(ROUTE_LOCKS).bind(route as i32).execute(&mut *connection).await?;
+        lock_route(connection, route).await?;
+    }
+    let mut closed = None;
+    if group.iter().any(|instruction| instruction.posting.is_some()) {
+        closed = super::closed_through(&mut *connection).await?;
     }
     let ids: Vec<Uuid> = group.iter().map(|instruction| instruction.id).collect();
     let settles: Vec<Uuid> = group.iter().filter_map(|each| each.movement.settles).collect();
@@ -65,6 +76,7 @@ pub async fn lock_and_load<'a>(
         }
     }
     let mut books = Books::new(balances);
+    books.closed = ClosedThrough(closed);
     books.first_uses.extend(first_uses);
     books.settled.extend(settled);
     Ok(books)

@@ -31,6 +31,7 @@ pub async fn write_group(connection: &mut PgConnection, books: &Books<'_>) -> Re
     let (entries, transactions) = (&books.entries, &books.transactions);
     let movements = column(transactions, |(instruction, _)| &instruction.movement);
     let records = records::of_transactions(books);
+    let messages = column(transactions, |(instruction, at)| books.closed.message(instruction, *at));
     let outcome = sqlx::query(
         "select write_group($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16,
              $17, $18, $19, $20, $21, $22, $23, $24, $25, $26, $27, $28, $29, $30, $31, $32),
@@ -52,7 +53,7 @@ pub async fn write_group(connection: &mut PgConnection, books: &Books<'_>) -> Re
     .bind(column(transactions, |(instruction, _)| instruction.id))
     .bind(column(transactions, |(instruction, _)| instruction.fingerprint))
     .bind(column(transactions, |(_, at)| Sql(*at)))
-    .bind(column(transactions, |(instruction, at)| Sql(instruction.effective_date(*at))))
+    .bind(column(transactions, |(instruction, at)| Sql(books.closed.date(instruction, *at))))
     .bind(column(&movements, |movement| movement.kind.as_str()))
     .bind(column(transactions, |(instruction, _)| instruction.posting_kind()))
     .bind(column(&movements, |movement| movement.request_id.as_str()))
@@ -60,7 +61,7 @@ pub async fn write_group(connection: &mut PgConnection, books: &Books<'_>) -> Re
     .bind(column(&movements, |movement| movement.recipient.as_str()))
     .bind(column(&movements, |movement| movement.amount))
     .bind(column(&movements, |movement| movement.currency.code()))
-    .bind(column(&movements, |movement| movement.message.as_str()))
+    .bind(column(&messages, |message| &**message))
     .bind(column(&movements, |movement| movement.actor.as_str()))
     .bind(column(&movements, |movement| movement.settles))
     .bind(column(&movements, |movement| movement.expires_in))

@@ -41,6 +41,11 @@
     select 5, 'unmatched_entry', id::text, booked_on, open_amount,
            concat_ws(': ', nullif(counterparty, ''), nullif(text, ''))
     from entries where status = 'unmatched' and booked_on <= $3
+    union all
+    select 6, 'closed_month', split_part(key, ':', 2), effective_date, -change,
+           'Its month was closed, so the books have it on ' || booked_on
+    from posting_legs join keys using (key)
+    where account = 'bank' and effective_date <= $3 and booked_on > $3
 ), numbered as (
     select rank, kind, reference, day, amount, detail,
            least(row_number() over (partition by rank order by day, reference), 1001) place

@@ -5,11 +5,11 @@ use platform::{
     copy::{Rows, column},
     db::Sql,
 };
-use rules::payment_state::Status;
+use rules::{item::Source, payment_state::Status};
 use sqlx::PgConnection;
 
-use super::{FeeEntry, MonthChange, Named, PaidLot, PayoutCommission, Reserve};
-use crate::database::numeric_bytes;
+use super::{FeeEntry, MonthChange, Named, PaidLot, PayoutCommission, Reserve, Settled};
+use crate::{database::numeric_bytes, journal::lock::ClosedThrough};
 
 pub async fn insert_disbursements(transaction: &mut PgConnection, all: &[Named<'_>]) -> Result<()> {
     let mut rows = Rows::new(
@@ -134,6 +134,32 @@ pub async fn save_minimum_fees(transaction: &mut PgConnection, all: &[FeeEntry<'
     .execute(transaction)
     .await?;
     Ok(())
+}
+
+pub async fn insert_recorded_fees(
+    transaction: &mut PgConnection,
+    all: &[Settled],
+    closed: ClosedThrough,
+) -> Result<()> {
+    let mut rows = Rows::new(
+        "copy recorded_fees (merchant_id, month, day, booked_on, amount, vat_rate, vat_category)
+         from stdin binary",
+    );
+    for Settled { merchant, settlement, .. } in all {
+        let vat = merchant.terms.contract.vat;
+        for fee in &settlement.recorded_fees {
+            let Source::Month(month) = fee.source else { continue };
+            rows.row()
+                .add(merchant.id)
+                .add(month)
+                .add(fee.date)
+                .add(closed.book_on(fee.date))
+                .add(-fee.amount)
+                .add(numeric_bytes(vat.rate)?.as_slice())
+                .add(<&str>::from(vat.category));
+        }
+    }
+    rows.insert(transaction).await
 }
 
 /// Adds the new ones. One that an earlier run held gets the disbursement that gave it back.
