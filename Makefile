@@ -12,6 +12,8 @@ ARCHIVE := remit-$(VERSION)-$(shell uname -s | tr A-Z a-z)-$(shell uname -m)
 SKIP := $(if $(REMIT_OUTSIDE_DATA),,--skip outside_data)
 SKIP += $(if $(shell command -v chromedriver),,--skip browser)
 SKIP += $(if $(shell command -v oidc-provider-mock),,--skip mock_provider)
+SKIP += $(if $(shell command -v pdftotext),,--skip pdftotext)
+SKIP += $(if $(REMIT_UBL_PYTHON),,--skip en16931)
 SKIP += $(if $(shell command -v hledger),,--skip hledger)
 
 help: ## List these targets
@@ -33,11 +35,12 @@ demo: deps ## Start a stack with sample data; ARGS="--port 9001" passes flags on
 test: deps ## Run the tests
 	cargo test --locked --workspace -- --include-ignored $(SKIP)
 
-lint: ## Check formatting, clippy and the shell scripts
+lint: ## Check formatting, clippy, the shell scripts and the Python
 	cargo fmt --all --check
 	cargo clippy --locked --workspace --all-targets -- -D warnings
 	@command -v shellcheck >/dev/null || scripts/install-packages shellcheck
 	git grep -lE '^(#!.*[/ ](ba)?sh$$|# shellcheck shell=)' -- ':!*.md' ':!*.rs' | xargs shellcheck -x
+	scripts/lint-python
 
 bench: deps ## Measure the stack against plain SQL; ARGS="--help" lists the options
 	$(RELEASE) --bin remit --bin remit-bench
@@ -50,6 +53,7 @@ upgrade-drill: deps build ## Drill: upgrade from the program FROM=path, with its
 dist: build ## Pack the binary and the manual into dist/
 	rm -rf dist/$(ARCHIVE) && mkdir -p dist/$(ARCHIVE)
 	cp -R $(REMIT) LICENSE README.md docs dist/$(ARCHIVE)
+	mkdir -p dist/$(ARCHIVE)/documents/fonts && cp documents/fonts/LICENSE dist/$(ARCHIVE)/documents/fonts
 	tar -C dist -czf dist/$(ARCHIVE).tar.gz $(ARCHIVE) && rm -r dist/$(ARCHIVE)
 	@echo dist/$(ARCHIVE).tar.gz
 

@@ -8,9 +8,11 @@ mod bank;
 mod bank_requests;
 mod bank_statements;
 mod books;
+mod company;
 mod events;
 mod external_payments;
 pub mod imports;
+mod invoices;
 mod ledger;
 mod merchants;
 mod paying_accounts;
@@ -72,6 +74,17 @@ pub enum Command {
         #[command(subcommand)]
         action: Option<books::Action>,
     },
+    /// Issues, lists and downloads invoices, and reports receivables and VAT
+    #[command(alias = "invoice")]
+    Invoices {
+        #[command(subcommand)]
+        action: Option<invoices::Action>,
+    },
+    /// Shows or sets the company that issues the invoices
+    Company {
+        #[command(subcommand)]
+        action: Option<company::Action>,
+    },
     #[command(flatten)]
     Ledger(ledger::Command),
     #[command(flatten)]
@@ -102,6 +115,8 @@ impl Command {
             Self::BankDetails(action) => action.run(session).await,
             Self::Approvals { action } => action.unwrap_or_default().run(session).await,
             Self::Books { action } => action.unwrap_or_default().run(session).await,
+            Self::Invoices { action } => action.unwrap_or_default().run(session).await,
+            Self::Company { action } => action.unwrap_or_default().run(session).await,
             Self::Ledger(command) => command.run(session).await,
             Self::Admin(command) => command.run(session).await,
             Self::Verify(command) => command.run(session).await,

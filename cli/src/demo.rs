@@ -5,6 +5,7 @@ mod approvals;
 mod bank;
 mod books;
 mod contracts;
+mod invoices;
 mod keys;
 
 use std::{
@@ -43,6 +44,7 @@ const TRY_THIS: &str = r#"Try these in another terminal:
   PROGRAM adjustments
   PROGRAM bank reconcile
   PROGRAM books trial-balance
+  PROGRAM invoices
   PROGRAM forecast --from today
   PROGRAM verify --digest DIGEST
   PROGRAM audit --action bank_file
@@ -70,12 +72,14 @@ pub async fn run(folder: PathBuf, args: UpArgs, ca_cert: Option<&Path>) -> anyho
         import(&mut session, first_day, today).await?;
         import_shop_export(&mut session, today).await?;
         contracts::dispute_an_order(&session.api, first_day).await?;
+        invoices::describe_the_parties(&session.api).await?;
         pay_out(&mut session, today).await?;
         contracts::cancel_an_order(&session.api).await?;
         bank::pay(&mut session, first_day, today).await?;
         transfer(&mut session).await?;
         split_and_set_aside(&mut session).await?;
         books::close(&mut session, today).await?;
+        invoices::issue(&mut session, today).await?;
         session.out.line("")?;
         session.table(get(&["reports", "yearly"]), &REPORT).await?;
         keys::hand_out(&mut session).await?;

@@ -18,6 +18,7 @@ mod alerts;
 mod entries;
 mod explanations;
 mod intake;
+pub mod invoice_payments;
 mod matching;
 mod reconciliation;
 mod saved_rules;

@@ -1,16 +1,22 @@
-//! Closing months, reports, and the overview of where payouts stand.
+//! Closing months, invoices, reports, and the overview of where payouts stand.
 
 pub mod accounting;
 mod balances;
+mod company;
 mod cover;
+pub mod invoices;
 mod overview;
 pub mod periods;
+mod receivables;
+mod rendering;
 mod reports;
 mod revenue;
 pub(crate) mod search;
 mod sellers;
+mod statement_pdf;
 mod store;
 mod upcoming;
+mod vat_report;
 
 use jiff::Timestamp;
 use platform::{identity::Caller, page::Page};

@@ -36,10 +36,10 @@ use proto::disbursement::{
     bank_payments_server::BankPaymentsServer, bank_statements_server::BankStatementsServer,
     books_server::BooksServer, disbursements_server::DisbursementsServer,
     external_payments_server::ExternalPaymentsServer, intake_server::IntakeServer,
-    merchants_server::MerchantsServer, orders_server::OrdersServer,
-    paying_accounts_server::PayingAccountsServer, periods_server::PeriodsServer,
-    reports_server::ReportsServer, runs_server::RunsServer, search_server::SearchServer,
-    webhook_endpoints_server::WebhookEndpointsServer,
+    invoices_server::InvoicesServer, merchants_server::MerchantsServer,
+    orders_server::OrdersServer, paying_accounts_server::PayingAccountsServer,
+    periods_server::PeriodsServer, reports_server::ReportsServer, runs_server::RunsServer,
+    search_server::SearchServer, webhook_endpoints_server::WebhookEndpointsServer,
 };
 use tonic::service::Routes;
 
@@ -49,6 +49,7 @@ use crate::{
     books::{
         ReportsService,
         accounting::AccountingService,
+        invoices::InvoicesService,
         periods::{self, Closer},
         search::SearchService,
     },
@@ -136,6 +137,8 @@ pub fn run(settings: Settings) -> anyhow::Result<()> {
             other_services: other_services.into_iter().flatten().collect(),
         };
         let accounting = AccountingService { pool: pool.clone(), journal: journal.clone() };
+        let invoices =
+            InvoicesService { pool: pool.clone(), journal: journal.clone(), bank: bank.clone() };
         let daily_run = (!settings.no_schedule).then_some(DailyRun { run_at: settings.run_at });
 
         let webhooks = start_webhooks(&service, &settings)?;
@@ -171,6 +174,7 @@ pub fn run(settings: Settings) -> anyhow::Result<()> {
         .add_service(PayingAccountsServer::new(bank.clone()))
         .add_service(ExternalPaymentsServer::new(bank.clone()))
         .add_service(BankStatementsServer::new(bank.clone()))
+        .add_service(InvoicesServer::new(invoices))
         .add_service(BankIntakeServer::new(bank.clone()))
         .add_service(BooksServer::new(BooksService { pool, journal, bank }));
         service.applying_approvals_with(approved).serve(routes).await

@@ -24,6 +24,8 @@ pub enum Lock {
     /// Held by whatever changes a bank file, a payment or a statement. Shared by whatever frees a
     /// merchant's returned payouts.
     Bank = 4,
+    /// Held by whatever gives out invoice numbers, or changes the company.
+    Invoices = 16,
     /// Held by a close or a reopening. Shared by whatever queues a posting or runs a merchant, so
     /// that each comes wholly before a close or wholly after it. A sharer may take it after its
     /// rows, since a close locks no merchant, disbursement or payment.

@@ -9,4 +9,4 @@ mod paid_orders;
 mod positions;
 pub mod runs;
 pub mod schedule;
-mod statement;
+pub mod statement;

@@ -69,6 +69,10 @@ pub static TABLES: &[Table] = &[
     Table::fixed("period_charges"),
     Table::fixed("period_totals"),
     Table::fixed("ledger_locks").changing("sent_at"),
+    // Invoices.
+    Table::editable("company"),
+    Table::fixed("invoices").named_by("number"),
+    Table::fixed("invoice_payments"),
     Table::fixed("daily_digests"),
     // Webhooks.
     Table::editable("webhook_endpoints"),

@@ -20,6 +20,7 @@ mod conversion;
 pub(crate) mod events;
 mod health;
 mod imports;
+mod invoices;
 mod keys;
 mod ledger;
 mod merchants;
@@ -58,6 +59,7 @@ const GROUPS: &[Group] = &[
     ("Bank files", "Paying accounts, payment files and returns.", bank::operations),
     ("Bank statements", "What the bank has paid, against the books.", bank_statements::operations),
     ("Books", "The journal, the accountant's reports and closed months.", books::operations),
+    ("Invoices", "Invoices, documents, receivables and VAT.", invoices::operations),
     ("Keys", "API keys, short-lived tokens and sessions.", keys::operations),
     ("Approvals", "Requests that wait for a second person.", approvals::operations),
     ("Audit", "Who changed what, and whether the books agree.", audit::operations),

@@ -46,6 +46,7 @@ pub const TYPES: &[EventType] = &[
     event::<common::AuditDigest>("audit.digest", "The day's digest, to keep for a later verify"),
     event::<disbursement::Period>("period.closed", "A month was closed, and its journal is final"),
     event::<disbursement::PeriodChange>("period.reopened", "A closed month was opened again"),
+    event::<disbursement::Invoice>("invoice.issued", "An invoice or a credit note was issued"),
     event::<disbursement::WebhookTest>("webhook_endpoint.test", "A test, which goes to one endpoint and is not listed"),
     event::<disbursement::WebhookEndpointDisabled>("webhook_endpoint.disabled", "Remit gave up on an endpoint"),
 ];

@@ -5,6 +5,7 @@ pub mod calendar;
 pub mod closing;
 pub mod contract;
 pub mod correction;
+pub mod invoice;
 pub mod item;
 pub mod matching;
 pub mod minimum_fee;

@@ -60,6 +60,11 @@ pub enum PostingKind {
     Vat,
     /// Undoes one of the four above.
     Reopening,
+    /// A person marked an invoice paid, or took that back.
+    InvoicePaid,
+    InvoiceUnpaid,
+    /// VAT on charges from before the merchant had a rate.
+    InvoiceVat,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]

@@ -35,6 +35,11 @@ impl Vat {
     }
 }
 
+/// The VAT on charges of either sign, rounded half away from zero.
+pub fn on(charges: i64, rate: Rate) -> i64 {
+    charges.signum() * fraction_of(charges.abs(), rate, Rounding::HalfUp)
+}
+
 /// A merchant's disbursements so far in one calendar month, at one rate.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct MonthSoFar {
@@ -53,7 +58,7 @@ impl MonthSoFar {
         }
         let taken_before = self.vat;
         self.charges += charges;
-        self.vat = self.charges.signum() * fraction_of(self.charges.abs(), rate, Rounding::HalfUp);
+        self.vat = on(self.charges, rate);
         self.vat - taken_before
     }
 }

@@ -1,3 +1,5 @@
+use std::path::PathBuf;
+
 use proto::{
     disbursement::{Disbursement, Match, MonthlyFee, ReportRow, Run, Statement, StatementLine},
     schema::Described,
@@ -9,7 +11,7 @@ use super::{OneMerchant, Period};
 use crate::{
     api::{get, post},
     output::{Format, View, counted, note, progress},
-    session::{CommandResult, Outcome, Paging, Session, day},
+    session::{CommandResult, Destination, Outcome, Paging, Session, day},
 };
 
 const RUNS: View = View::of::<Run>(
@@ -101,6 +103,13 @@ pub enum Command {
     Statement {
         /// The disbursement's reference, or latest
         reference: String,
+        /// Downloads it as PDF
+        #[arg(long)]
+        pdf: bool,
+        /// Saves the PDF in this file [default: standard output]
+        #[arg(short, long, value_name = "FILE", requires = "pdf")]
+        #[serde(skip)]
+        output: Option<PathBuf>,
     },
     /// Lists the months in which commission fell short of a merchant's minimum
     MonthlyFees {
@@ -140,7 +149,13 @@ impl Command {
                 let reference = session.resolve("disbursements", &reference).await?;
                 session.show(get(&["disbursements", &reference])).await
             }
-            Self::Statement { reference } => {
+            Self::Statement { reference, pdf: true, output } => {
+                let reference = session.resolve("disbursements", &reference).await?;
+                session
+                    .download(get(&["disbursements", &reference, "pdf"]), Destination { output })
+                    .await
+            }
+            Self::Statement { reference, .. } => {
                 statement(session, &session.resolve("disbursements", &reference).await?).await
             }
             Self::MonthlyFees { paging, .. } => {

@@ -1,5 +1,6 @@
 //! Explaining an entry that is no payment of ours, and undoing that.
 
+pub mod invoice;
 mod repayment;
 pub mod store;
 
@@ -73,8 +74,10 @@ pub async fn explain(bank: &Bank, gate: &Gate, id: Uuid, request: Request) -> Re
         Some(reference) => Some(merchants::get(&mut *change.db, reference).await?),
         None => None,
     };
+    let invoices = invoice::named(&mut change, request.invoice.as_deref()).await?;
+    let invoice = invoice::numbers(&invoices);
     if let Some(stored) = store::in_force(&mut change.db, id).await?
-        && (stored.kind, stored.fee, &stored.invoice) == (request.kind, fee, &request.invoice)
+        && (stored.kind, stored.fee, &stored.invoice) == (request.kind, fee, &invoice)
         && repayment::is_repeat(
             &mut change,
             &stored,
@@ -87,7 +90,7 @@ pub async fn explain(bank: &Bank, gate: &Gate, id: Uuid, request: Request) -> Re
     }
     entry.check_open()?;
 
-    let Request { kind, adjustment_id, invoice, note, rule, .. } = request;
+    let Request { kind, adjustment_id, note, rule, .. } = request;
     let mut explanation = Explanation { fee, invoice, ..Explanation::new(subject, kind, note) };
     if kind == Kind::Repayment {
         if rule.is_some() && bank.approvals.requires(approvals::Kind::Adjustments) {
@@ -100,7 +103,8 @@ pub async fn explain(bank: &Bank, gate: &Gate, id: Uuid, request: Request) -> Re
     let credited = merchant.as_ref().filter(|_| explanation.made_adjustment);
     let proposal = credited.map(|it| proposal::of_repayment(&entry, &it.terms.reference));
     let detail = explanation.describe();
-    record(&mut change, &[explanation]).await?;
+    record(&mut change, std::slice::from_ref(&explanation)).await?;
+    invoice::settle(&mut change, &explanation, invoices).await?;
     let explained = entries::store::get(&mut change.db, id).await?;
     change.record(explained.audit_entry("bank_entry.explained", &entry).detail(detail));
     if let Some(pattern) = rule {
@@ -145,6 +149,7 @@ pub async fn undo(bank: &Bank, gate: &Gate, id: Uuid) -> Result<Entry> {
         repayment::reverse(&mut change, &explanation).await?;
         post(&mut change, std::slice::from_ref(&explanation), PostingKind::ExplanationUndone)
             .await?;
+        invoice::reopen(&mut change, &explanation).await?;
         // Whatever the entry put in doubt before it was explained is in doubt again.
         super::matching::match_open_entries(&mut change).await?;
         unmatched.announce_new(&mut change.db).await?;

@@ -7,7 +7,9 @@ use bank_formats::Contents;
 use platform::{Result, identity::Caller};
 use proto::disbursement::{BankIntakeResponse, RowNote};
 
-use super::{Bank, Change, entries::unmatched::Unmatched, matching, saved_rules, statements};
+use super::{
+    Bank, Change, entries::unmatched::Unmatched, explanations, matching, saved_rules, statements,
+};
 
 const MAX_WARNINGS: usize = 1000;
 
@@ -72,6 +74,7 @@ pub async fn take(bank: &Bank, import: &Import, contents: Contents) -> Result<Ba
         }
     }
     matching::match_open_entries(&mut change).await?;
+    explanations::invoice::match_entries(&mut change).await?;
     saved_rules::apply_all(&mut change).await?;
     for alert in std::mem::take(&mut change.raised) {
         tally.warn(&alert.code, alert.detail);

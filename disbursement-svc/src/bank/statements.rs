@@ -17,6 +17,7 @@ use super::{
         self,
         arrival::{Incoming, Source},
     },
+    explanations,
     intake::Tally,
     matching, saved_rules,
 };
@@ -92,6 +93,7 @@ pub async fn accept(bank: &Bank, caller: &Caller, id: Uuid) -> Result<Statement>
         let unmatched = entries::unmatched::Unmatched::so_far(&mut change.db).await?;
         entries::store::release_held(&mut change.db, id).await?;
         matching::match_open_entries(&mut change).await?;
+        explanations::invoice::match_entries(&mut change).await?;
         saved_rules::apply_all(&mut change).await?;
         unmatched.announce_new(&mut change.db).await?;
         let entry = audit::Entry::new("bank_statement.accepted", id)

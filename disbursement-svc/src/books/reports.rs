@@ -1,5 +1,6 @@
 //! Reports, read from the totals that runs keep for each merchant and month.
 
+use jiff::civil::Date;
 use platform::{
     Result,
     error::Refusal,
@@ -34,12 +35,17 @@ pub fn period(year: Option<i32>, month: Option<&str>) -> Result<DateRange, Refus
         period = DateRange { from, to: from.last_of_year() };
     }
     if let Some(month) = month.filter(|month| !month.is_empty()) {
-        let first = input::date("month", &format!("{month}-01")).map_err(|_| {
-            Refusal::invalid("invalid_date", format!("month {} is not YYYY-MM", quoted(month)))
-        })?;
+        let first = self::month("month", month)?;
         period = DateRange { from: period.from.max(first), to: period.to.min(first) };
     }
     Ok(period)
+}
+
+/// The first day of the month `YYYY-MM`.
+pub fn month(field: &str, text: &str) -> Result<Date, Refusal> {
+    input::date(field, &format!("{text}-01")).map_err(|_| {
+        Refusal::invalid("invalid_date", format!("{field} {} is not YYYY-MM", quoted(text)))
+    })
 }
 
 pub async fn totals(

@@ -17,7 +17,7 @@ pub struct SqlCheck {
     query: &'static str,
 }
 
-pub const SQL_CHECKS: [SqlCheck; 16] = [
+pub const SQL_CHECKS: [SqlCheck; 17] = [
     SqlCheck {
         name: "orders_paid_once",
         holds: "each order that is due is in exactly one disbursement",
@@ -97,6 +97,11 @@ pub const SQL_CHECKS: [SqlCheck; 16] = [
         name: "closed_months_are_unchanged",
         holds: "each closed month still comes to the figures that its close froze and booked",
         query: include_str!("store/periods.sql"),
+    },
+    SqlCheck {
+        name: "invoices_equal_charges",
+        holds: "invoice numbers have no gap, and each invoice is what was booked in its month",
+        query: include_str!("store/invoices.sql"),
     },
 ];
 

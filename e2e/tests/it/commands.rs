@@ -8,6 +8,7 @@ mod contracts;
 mod control;
 mod demo;
 mod exports;
+mod invoices;
 mod ledger;
 mod manual;
 mod payouts;

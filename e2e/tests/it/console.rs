@@ -9,6 +9,7 @@ mod contracts;
 mod control;
 mod exports;
 mod finding;
+mod invoices;
 mod keys;
 mod pending;
 mod prices;

@@ -9,6 +9,7 @@ mod commands;
 mod console;
 mod events;
 mod files;
+mod invoices;
 mod payouts;
 mod seals;
 mod up;

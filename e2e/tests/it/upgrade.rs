@@ -2,6 +2,7 @@
 
 mod command_line;
 mod grpc;
+mod invoices;
 mod openapi;
 mod recording;
 mod stored_data;

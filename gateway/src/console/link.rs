@@ -20,6 +20,7 @@ records! {
     bank_file => "bank-files",
     disbursement => "disbursements",
     import => "imports",
+    invoice => "invoices",
     merchant => "merchants",
     order => "orders",
     pending_transfer => "pending-transfers",

@@ -12,6 +12,7 @@ mod events;
 mod filter;
 mod forecast;
 mod imports;
+mod invoices;
 mod keys;
 mod merchants;
 mod overview;
@@ -70,6 +71,7 @@ pub(super) fn routes() -> Router {
         forecast::routes(),
         imports::routes(),
         keys::routes(),
+        invoices::routes(),
         merchants::routes(),
         overview::routes(),
         pending_transfers::routes(),

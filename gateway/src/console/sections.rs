@@ -17,6 +17,7 @@ const SECTIONS: &[(&str, &str, &str)] = &[
     ("Refunds", "/console/refunds", "list_refunds"),
     ("Adjustments", "/console/adjustments", "list_adjustments"),
     ("Disbursements", "/console/disbursements", "list_disbursements"),
+    ("Invoices", "/console/invoices", "list_invoices"),
     ("Imports", "/console/imports", "list_imports"),
     ("Runs", "/console/runs", "list_runs"),
     ("Bank files", "/console/bank-files", "list_bank_files"),
@@ -31,7 +32,7 @@ const SECTIONS: &[(&str, &str, &str)] = &[
     ("Events", "/console/events", "list_events"),
 ];
 
-const FOR_MERCHANTS: [&str; 4] = ["Orders", "Refunds", "Adjustments", "Disbursements"];
+const FOR_MERCHANTS: [&str; 5] = ["Orders", "Refunds", "Adjustments", "Disbursements", "Invoices"];
 
 pub struct Section {
     pub name: &'static str,

@@ -1,6 +1,7 @@
 #![allow(clippy::unwrap_used)]
 
 mod corrections;
+mod invoices;
 mod matching;
 mod minimum_fee;
 mod payments;

@@ -112,3 +112,27 @@ pub async fn unlinked_repayment(
     .fetch_optional(db)
     .await?)
 }
+
+/// An entry whose text has a run of digits as long as an invoice's.
+#[derive(FromRow)]
+pub struct Numbered {
+    pub sequence: i64,
+    pub text: String,
+    #[sqlx(flatten)]
+    pub subject: Subject,
+}
+
+/// As a saved rule does, it leaves alone what may be a payout, and what a person has unexplained.
+pub async fn with_numbers(db: &mut PgConnection, after: i64, limit: i64) -> Result<Vec<Numbered>> {
+    let query = sqlx::query_as(
+        "select e.sequence, e.text, e.id entry_id, e.currency, e.booked_on, e.open_amount amount,
+                1 number
+         from bank_entries e join own_accounts using (account, currency)
+         where e.status = 'unmatched' and e.sequence > $1 and e.text ~ '[0-9]{6}'
+           and e.suggestions is null and exists (select from invoices)
+           and not exists (select from bank_doubts where entry_id = e.id)
+           and not exists (select from bank_explanations where entry_id = e.id)
+         order by e.sequence limit $2",
+    );
+    Ok(query.bind(after).bind(limit).fetch_all(db).await?)
+}

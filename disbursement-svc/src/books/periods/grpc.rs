@@ -1,24 +1,19 @@
 //! Months over gRPC.
 
-use platform::{
-    Error,
-    error::Refusal,
-    identity::Caller,
-    input::{self, quoted},
-    page::Page,
-};
+use platform::{Error, error::Refusal, identity::Caller, page::Page};
 use proto::disbursement::{
     ListPeriodsRequest, PeriodChange, PeriodList, PeriodRequest, periods_server::Periods,
 };
 use tonic::{Request, Response};
 
 use super::{Closer, close, reopen, shown, store};
-use crate::access::{Reply, STAFF};
+use crate::{
+    access::{Reply, STAFF},
+    books::reports,
+};
 
 fn checked(request: PeriodRequest) -> Result<super::Request, Refusal> {
-    let month = input::date("month", &format!("{}-01", request.month)).map_err(|_| {
-        Refusal::invalid("invalid_date", format!("month {} is not YYYY-MM", quoted(&request.month)))
-    })?;
+    let month = reports::month("month", &request.month)?;
     Ok(super::Request { month, is_dry_run: request.dry_run(), is_confirmed: request.confirm() })
 }
 

@@ -7,6 +7,7 @@ use serde_json::json;
 
 use super::{Closer, Request, booked_in, store};
 use crate::{
+    books::invoices,
     journal::lock,
     locks::{self, Lock},
 };
@@ -33,6 +34,11 @@ pub async fn reopen(closer: &Closer, caller: &Caller, request: Request) -> Resul
     if period.closed_at.is_none() {
         let detail = format!("{name} is still being closed; try again shortly");
         return Err(Refusal::conflict("month_closing", detail).into());
+    }
+    if invoices::store::is_invoiced(&mut transaction, period.id).await? {
+        let detail =
+            format!("{name} has invoices, so it stays closed; correct it by an adjustment");
+        return Err(Refusal::conflict("month_invoiced", detail).into());
     }
     let bookings = booked_in(&mut transaction, month).await?;
     store::mark_reopened(&mut transaction, period.id, &caller.subject).await?;

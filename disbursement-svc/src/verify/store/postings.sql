@@ -19,6 +19,14 @@ with steps as (
     from bank_explanations x join bank_entries e on e.id = x.entry_id,
          (values ('bank-entry:', 1), ('bank-entry-undone:', -1)) steps (step, direction)
     where x.kind <> 'repayment' and (direction = 1 or x.undone_at is not null)
+), invoiced (key, merchant_id, currency, day, other_side, amount) as (
+    -- What invoices and people's word add to `system:receivable`.
+    select format('invoice-vat:%s-%s-%s', to_char(i.month, 'YYYY-MM'), m.code, i.revision), m.id,
+           i.currency, (i.month + interval '1 month - 1 day')::date, 'vat', -i.late_vat
+    from invoices i join merchants m on m.id = i.merchant_id where i.late_vat <> 0
+    union all
+    select p.posting_key, p.merchant_id, i.currency, p.paid_on, 'bank', p.amount
+    from invoice_payments p join invoices i on i.id = p.invoice_id where p.entry_id is null
 ), changes (key, account, change) as (
     select 'disbursement:' || reference, account, change
     from disbursements, lateral (values
@@ -57,6 +65,9 @@ with steps as (
         (case kind when 'settlement' then 'clearing' when 'bank_charge' then 'expenses'
                    when 'invoice' then 'receivable' else 'suspense' end, amount + fee)
     ) legs (account, change)
+    union all
+    select key, account, change
+    from invoiced, lateral (values ('receivable', amount), (other_side, -amount)) legs (account, change)
 ), unbalanced as (
     -- What is due counts up and what is queued counts down, so each account must come to nothing.
     select distinct key
@@ -73,6 +84,8 @@ with steps as (
     select key, merchant_id, currency, booked_on from charges
     union all
     select key, null, currency, booked_on from explanations
+    union all
+    select key, merchant_id, currency, day from invoiced
 )
 select format('posting %s %s', key, case
     when p.currency is null then 'was never queued'

@@ -9,7 +9,10 @@ use serde_json::{Value, json};
 use testkit::eventually;
 
 use super::walk::Walk;
-use crate::bank::simple_bank::Bank;
+use crate::{
+    bank::simple_bank::Bank,
+    invoices::{company, identity, merged},
+};
 
 pub const IBAN: &str = "DE89370400440532013000";
 /// The settings of a stack that can run these cases.
@@ -22,6 +25,7 @@ pub async fn all(walk: &Walk<'_>) {
     ledger(walk).await;
     conversion(walk).await;
     books(walk).await;
+    invoices(walk).await;
     merchants(walk).await;
     plans_and_approvals(walk).await;
     imports(walk).await;
@@ -128,6 +132,30 @@ async fn books(walk: &Walk<'_>) {
     walk.call_on("close_period", "2999-01", NOTHING).is_refused(409).await;
     walk.call_on("close_period", "2023-01", NOTHING).records("period.closed").await;
     walk.call_on("reopen_period", "2023-01", NOTHING).records("period.reopened").await;
+}
+
+/// Of a shop with no orders, which owes February's minimum fee in March.
+async fn invoices(walk: &Walk<'_>) {
+    let admin = &walk.stack.admin;
+    let terms = json!({"live_on": "2023-02-01", "minimum_monthly_fee": "30", "vat_rate": "0.21"});
+    admin
+        .post("/v1/merchants", merged(merchant("idle"), merged(identity(), terms)))
+        .await
+        .expect(201);
+    admin.post("/v1/runs", json!({"through": "2024-03-01", "backfill": true})).await.expect(200);
+    admin.settled_verify().await;
+    admin.post("/v1/periods/2023-03/close", json!({})).await.expect(200);
+
+    let march = || json!({"month": "2023-03"});
+    walk.call("issue_invoices", march()).is_refused(409).await;
+    walk.call("set_company", merged(company(), json!({"iban": IBAN})))
+        .records("company.changed")
+        .await;
+    walk.call("issue_invoices", march()).records("invoices.issued").await;
+    let on = |name, body| walk.call_on(name, "INV-000001", body);
+    on("mark_invoice_paid", json!({})).records("invoice.marked_paid").await;
+    on("mark_invoice_unpaid", NOTHING).records("invoice.marked_unpaid").await;
+    on("cancel_invoice", json!({"reason": "Wrong name"})).records("invoice.cancelled").await;
 }
 
 async fn merchants(walk: &Walk<'_>) {

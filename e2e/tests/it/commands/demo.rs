@@ -35,6 +35,7 @@ async fn visit(shell: &Shell) -> (String, Vec<Value>) {
         "plans",
         "bank entries --status explained",
         "disbursements --status returned",
+        "invoices",
         "books months",
     ] {
         let rows = shell.json(&format!("remit {command}")).await["data"].take();
@@ -52,6 +53,7 @@ async fn a_second_demo_doubles_nothing() {
     let (screen, books) = visit(&shell).await;
     assert_eq!(screen.matches(" 0 duplicates, 0 rejected").count(), 6, "{screen}");
     assert!(screen.contains("Amount disbursed") && screen.contains("Admin key"), "{screen}");
+    assert!(screen.contains("Issued 14 new invoices"), "{screen}");
     assert_eq!(books[2][0]["status"], "paid");
     assert!(books[4][0]["disbursement_reference"].is_string(), "{}", books[4]);
     assert_eq!(books[5][0]["cancelled"], true);

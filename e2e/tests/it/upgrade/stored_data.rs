@@ -19,10 +19,10 @@ use crate::REMIT;
 const SERVICES: [&str; 4] = ["auth", "payment", "disbursement", "import"];
 
 /// The release's database for each of `SERVICES`.
-struct StoredData(Vec<(&'static str, Database)>);
+pub struct StoredData(Vec<(&'static str, Database)>);
 
 impl StoredData {
-    async fn load() -> Self {
+    pub async fn load() -> Self {
         let mut databases = Vec::new();
         for service in SERVICES {
             let database = Database::new().await;
@@ -39,7 +39,7 @@ impl StoredData {
     }
 
     /// A stack on this data, once it has finished what the release left under way.
-    async fn open(&self, args: &[&str]) -> Stack {
+    pub async fn open(&self, args: &[&str]) -> Stack {
         let names = SERVICES.map(|name| format!("REMIT_{}_DATABASE_URL", name.to_uppercase()));
         let urls = self.0.iter().map(|(_, database)| database.url.as_str());
         let settings: Vec<_> = names.iter().map(String::as_str).zip(urls).collect();

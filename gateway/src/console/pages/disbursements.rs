@@ -6,12 +6,12 @@ use proto::{
         BankPayment, Disbursement, DisbursementList, DisbursementPageRequest,
         ListDisbursementsRequest, ReturnDisbursementRequest, Statement, StatementLine,
     },
-    rpc::{bank_files, bank_payments, disbursements},
+    rpc::{bank_files, bank_payments, disbursements, invoices},
 };
 use serde::Deserialize;
 
 use super::{filter::Filter, prelude::*};
-use crate::console::unreadable;
+use crate::{console::unreadable, streaming};
 
 pub fn routes() -> Vec<Route> {
     vec![
@@ -19,6 +19,7 @@ pub fn routes() -> Vec<Route> {
         get("/console/disbursements.csv", list_csv),
         get("/console/disbursements/{reference}", open),
         get("/console/disbursements/{reference}/statement.csv", statement_csv),
+        get("/console/disbursements/{reference}/statement.pdf", statement_pdf),
         post("/console/disbursements/{reference}/return", record_return),
     ]
 }
@@ -129,6 +130,11 @@ async fn statement_csv(context: Context) -> Page {
     let name = format!("statement-{}.csv", context.id());
     let request = DisbursementPageRequest { reference: context.id(), ..Default::default() };
     context.csv(&name, disbursements::GET_STATEMENT, request).await
+}
+
+async fn statement_pdf(context: Context) -> Page {
+    let file = context.download(invoices::GET_STATEMENT_PDF, context.record_id()).await?;
+    streaming::file(&format!("statement-{}.pdf", context.id()), "application/pdf", file).await
 }
 
 async fn record_return(context: Context) -> Page {

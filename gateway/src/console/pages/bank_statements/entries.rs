@@ -96,7 +96,7 @@ impl EntryPage<'_> {
             .with(Input::amount("Fee kept", "fee").hint("For a settlement."))
             .with(Input::text("Merchant", "merchant_reference").hint("For a repayment."))
             .with(Input::text("Adjustment", "adjustment_id").hint("If the repayment is entered."))
-            .with(Input::text("Invoice number", "invoice"))
+            .with(Input::text("Invoice number", "invoice").hint("Or several, with commas."))
             .with(Input::text("Note", "note").wide())
             .with(Input::text("Rule: the counterparty holds", "rule_counterparty").hint(rule_hint))
             .with(Input::text("Rule: the text holds", "rule_text"))
