@@ -36,6 +36,8 @@ struct Options {
 enum Case {
     /// The trial balance and the journal, with ten times the history before them
     Books,
+    /// One round of transfers, imports and runs, with how far sealing lags
+    Load,
 }
 
 #[tokio::main(flavor = "current_thread")]
@@ -46,6 +48,10 @@ async fn main() -> anyhow::Result<()> {
     if let Some(case) = options.only {
         let figures = match case {
             Case::Books => books().await?,
+            Case::Load => {
+                let input = Input::write(1)?;
+                Round::start(&options.remit, &input).await?.against_sql(load).await?
+            }
         };
         println!("{}", report::table(&[figures]));
         return Ok(());

@@ -14,7 +14,7 @@ pub static TABLES: &[Table] = &[
     Table::editable("intakes").named_by("import_id"),
     Table::left_out("intake_notes", "it only repeats what an import answered"),
     Table::editable("intake_overlaps"),
-    Table::left_out("orders", "verify compares each with its line in a sealed lot")
+    Table::left_out("orders", "verify compares each with its sealed lot, but for `line`, which only says where it came from")
         .checked_by(include_str!("verify/store/order_keys.sql")),
     Table::editable("lots"),
     Table::editable("lot_lines"),

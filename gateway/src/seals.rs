@@ -5,7 +5,8 @@ use jiff::Timestamp;
 use platform::digest::{Digest, SERVICES, database_of};
 use proto::{
     common::{
-        AcceptRepairRequest, AcceptedRepair, AuditDigest, Empty, SealReport, SealReportRequest,
+        AcceptRepairRequest, AcceptedRepair, AuditDigest, Check, Empty, SealReport,
+        SealReportRequest,
     },
     disbursement::Verification,
     rpc::{books, seals},
@@ -20,13 +21,26 @@ pub(crate) async fn verify(
 ) -> Result<Verification, Problem> {
     let digest = digest.map(str::parse::<Digest>).transpose()?;
     let since = digest.as_ref().map_or([None; 4], |digest| digest.seals);
-    let (mut verification, reports) =
-        tokio::try_join!(session.call(books::VERIFY, Empty {}), reports(session, since))?;
+    let (books, reports) =
+        tokio::join!(session.call(books::VERIFY, Empty {}), reports(session, since));
+    let reports = reports?;
+    let has_findings = reports.iter().flat_map(|report| &report.checks).any(|check| !check.ok);
+    let mut verification = match books {
+        // An edit can leave a row that cannot be read at all, and must be named all the same.
+        Err(problem) if has_findings && problem.status.is_server_error() => unreadable(&problem),
+        books => books?,
+    };
     let of_digest = digest.map(|digest| digest.check(&reports));
     verification.checks.extend(reports.into_iter().flat_map(|report| report.checks));
     verification.checks.extend(of_digest);
     verification.ok = verification.checks.iter().all(|check| check.ok);
     Ok(verification)
+}
+
+fn unreadable(problem: &Problem) -> Verification {
+    let detail = format!("the books could not be recomputed: {}", problem.detail);
+    let check = Check { name: "books_can_be_read".to_owned(), ok: false, detail };
+    Verification { checks: vec![check], ..Verification::default() }
 }
 
 async fn reports(session: &Session, since: [Option<i64>; 4]) -> Result<[SealReport; 4], Problem> {

@@ -91,6 +91,16 @@ async fn verify_names_each_record_that_was_edited_and_passes_once_it_is_put_back
 }
 
 #[tokio::test]
+async fn a_row_that_is_damaged_past_reading_is_named_all_the_same() {
+    let stack = busy_stack(&[]).await;
+    let edit = ("disbursement", "postings", "legs = '7'", "kind = 'disbursement'", "key");
+    let (key, _) = tamper(&stack, &edit).await;
+    let found = complaints(&stack, None).await;
+    assert!(found.starts_with("books_can_be_read"), "{found}");
+    assert!(found.contains(&format!("in postings, {key} was changed")), "{found}");
+}
+
+#[tokio::test]
 async fn an_edit_outlasts_honest_changes_and_restarts_until_an_admin_accepts_it() {
     let stack = busy_stack(&[]).await;
     let earlier = digest(&stack).await;

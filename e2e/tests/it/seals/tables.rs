@@ -17,6 +17,9 @@ const LOOSEN: &str = "
     select format('alter table TABLE drop constraint if exists %I cascade', conname)
     from pg_constraint where conrelid = 'TABLE'::regclass and contype in ('c', 'f', 'p', 'u')
     union all
+    select format('alter table TABLE disable trigger %I', tgname)
+    from pg_trigger where tgrelid = 'TABLE'::regclass and not tgisinternal and tgname !~ '^seal_'
+    union all
     select format('drop index if exists %s', indexrelid::regclass)
     from pg_index where indrelid = 'TABLE'::regclass
     union all
