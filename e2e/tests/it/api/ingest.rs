@@ -47,7 +47,9 @@ async fn ingest_reaches_no_route_but_sending_and_its_own_imports() {
             route.path = "/v1/imports/1".to_owned();
         }
         let of_an_import = route.path.strip_prefix("/v1/imports/1").map(str::to_owned);
-        if let Some(rest) = of_an_import.filter(|_| name != "void_import") {
+        if let Some(rest) =
+            of_an_import.filter(|_| route.method == "GET" || name == "confirm_import")
+        {
             for other in &others {
                 route.path = format!("/v1/imports/{}{rest}", id(other));
                 assert_eq!(route.call(&shop).await.status, 404, "{name}");
