@@ -2,6 +2,7 @@
 
 pub mod accounting;
 mod balances;
+pub(crate) mod checklist;
 mod company;
 mod cover;
 pub mod invoices;

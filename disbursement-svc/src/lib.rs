@@ -34,12 +34,13 @@ use proto::disbursement::{
     accounting_server::AccountingServer, authored_sales_server::AuthoredSalesServer,
     bank_files_server::BankFilesServer, bank_intake_server::BankIntakeServer,
     bank_payments_server::BankPaymentsServer, bank_statements_server::BankStatementsServer,
-    books_server::BooksServer, disbursements_server::DisbursementsServer,
-    external_payments_server::ExternalPaymentsServer, intake_server::IntakeServer,
-    invoices_server::InvoicesServer, merchants_server::MerchantsServer,
-    orders_server::OrdersServer, paying_accounts_server::PayingAccountsServer,
-    periods_server::PeriodsServer, reports_server::ReportsServer, runs_server::RunsServer,
-    search_server::SearchServer, webhook_endpoints_server::WebhookEndpointsServer,
+    books_server::BooksServer, checklists_server::ChecklistsServer,
+    disbursements_server::DisbursementsServer, external_payments_server::ExternalPaymentsServer,
+    intake_server::IntakeServer, invoices_server::InvoicesServer,
+    merchants_server::MerchantsServer, orders_server::OrdersServer,
+    paying_accounts_server::PayingAccountsServer, periods_server::PeriodsServer,
+    reports_server::ReportsServer, runs_server::RunsServer, search_server::SearchServer,
+    webhook_endpoints_server::WebhookEndpointsServer,
 };
 use tonic::service::Routes;
 
@@ -49,6 +50,7 @@ use crate::{
     books::{
         ReportsService,
         accounting::AccountingService,
+        checklist::ChecklistService,
         invoices::InvoicesService,
         periods::{self, Closer},
         search::SearchService,
@@ -166,6 +168,7 @@ pub fn run(settings: Settings) -> anyhow::Result<()> {
         .add_service(RunsServer::new(runner))
         .add_service(DisbursementsServer::new(DisbursementsService { pool: pool.clone() }))
         .add_service(ReportsServer::new(ReportsService { pool: pool.clone(), daily_run }))
+        .add_service(ChecklistsServer::new(ChecklistService { pool: pool.clone() }))
         .add_service(SearchServer::new(SearchService { pool: pool.clone() }))
         .add_service(PeriodsServer::new(closer))
         .add_service(AccountingServer::new(accounting))

@@ -33,7 +33,7 @@ const STATEMENT: View =
 const MATCHES: View =
     View::of::<Match>("kind name merchant_reference date currency amount", "Nothing was found.");
 const MONTHLY_FEES: View = View::of::<MonthlyFee>(
-    "month merchant_reference currency minimum commission amount mode",
+    "month merchant_reference currency minimum commission amount mode status",
     "No month fell short of its minimum.",
 );
 
@@ -122,6 +122,8 @@ pub enum Command {
     },
     /// Shows what is owed, the last and next run, and what needs a person
     Status,
+    /// Shows how far the month's work has got, and the cash that is needed
+    Checklist,
     /// Finds orders, refunds, adjustments, payouts and invoices by id or amount
     Search {
         /// An id or an amount. 1005 also finds the orders #1005 and shop:1005
@@ -162,6 +164,7 @@ impl Command {
                 session.list(get(&["monthly-fees"]).with(fields), &MONTHLY_FEES, paging).await
             }
             Self::Search { .. } => session.table(get(&["search"]).with(fields), &MATCHES).await,
+            Self::Checklist => session.show(get(&["checklist"])).await,
             Self::Status => session.show(get(&["overview"])).await,
         }
     }

@@ -46,6 +46,7 @@ pub async fn get(pool: &PgPool, caller: &Caller, reference: &str) -> Result<wire
         in_reserve: currency.format(in_reserve),
         pending: currency.format(minor_units(disbursed.pending)),
         in_transit: currency.format(minor_units(disbursed.in_transit)),
+        paid: currency.format(minor_units(disbursed.paid)),
         debt: currency.format(progress.debt),
         next_payout_date: next_payout_date.to_string(),
         next_disbursement_date: position.next_disbursement_day().map(|day| day.to_string()),

@@ -29,5 +29,6 @@ fn to_wire(row: MonthlyFee) -> wire::MonthlyFee {
         minimum: row.currency.format(row.minimum),
         amount: row.currency.format(row.fee),
         mode: row.mode,
+        status: row.status,
     }
 }

@@ -1,6 +1,6 @@
 //! Runs, disbursements and reports.
 
-use proto::rpc::{disbursements, reports, runs, search};
+use proto::rpc::{checklists, disbursements, reports, runs, search};
 
 use super::prelude::*;
 
@@ -59,6 +59,9 @@ pub(super) fn operations() -> Vec<Operation> {
         get("get_overview", "/v1/overview", STAFF)
             .calls(reports::GET_OVERVIEW, Reply::Record)
             .summary("See where payouts stand"),
+        get("get_checklist", "/v1/checklist", STAFF)
+            .calls(checklists::GET_CHECKLIST, Reply::Record)
+            .summary("See how far the month's work has got, and the cash that is needed"),
         get("search", "/v1/search", STAFF_OR_MERCHANT)
             .calls(search::LIST_MATCHES, Reply::Rows)
             .summary("Find a record by its id or amount")

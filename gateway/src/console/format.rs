@@ -136,9 +136,22 @@ pub fn words(name: &str) -> String {
 
 /// Gives a service's message a capital letter, unless it starts with a name such as `live_on`.
 pub fn sentence(message: &str) -> String {
+    let message = &in_plain_words(message);
     let first_word = message.split(' ').next().unwrap_or_default();
     let is_plain = first_word.chars().all(|letter| letter.is_ascii_lowercase());
     if is_plain { capitalised(message) } else { message.to_owned() }
+}
+
+/// The API's `disbursement` is a payout here. A name such as `disbursement_frequency`, or a user's
+/// text in quotes, is another word and stays.
+pub fn in_plain_words(message: &str) -> String {
+    let plain = |word: &str| match word.trim_end_matches([',', '.', ':', ';']) {
+        "disbursement" | "disbursements" | "disbursement's" | "disbursements'" => {
+            word.replace("disbursement", "payout")
+        }
+        _ => word.to_owned(),
+    };
+    message.split(' ').map(plain).collect::<Vec<_>>().join(" ")
 }
 
 fn capitalised(text: &str) -> String {

@@ -77,14 +77,14 @@ impl Notice {
             Self::PlanWithdrawn => "The plan is withdrawn.",
             Self::Released => "The hold is lifted.",
             Self::Returned => "The return is recorded, and the merchant is on hold.",
-            Self::MarkedPaid => "The file and its disbursements are marked as paid.",
-            Self::MarkedUnpaid => "The file and its disbursements count as sent again.",
+            Self::MarkedPaid => "The file and its payouts are marked as paid.",
+            Self::MarkedUnpaid => "The file and its payouts count as sent again.",
             Self::RestoreConfirmed => "Bank files can be made again.",
             Self::SavedAfterFile => {
                 "The change is saved, but an unpaid bank file still pays this merchant as it was. \
                  Look for the warning under Bank files."
             }
-            Self::Cancelled => "The file is cancelled, and its disbursements are pending again.",
+            Self::Cancelled => "The file is cancelled, and its payouts are pending again.",
         }
     }
 }

@@ -22,6 +22,7 @@ mod reports;
 mod runs;
 mod sales;
 mod search;
+mod settings;
 mod verify;
 mod webhooks;
 
@@ -80,6 +81,7 @@ pub(super) fn routes() -> Router {
         runs::routes(),
         sales::routes(),
         search::routes(),
+        settings::routes(),
         verify::routes(),
         webhooks::routes(),
     ];

@@ -34,6 +34,8 @@ pub struct Layout {
     /// The header of each field. Empty where the file lacks it.
     pub columns: BTreeMap<String, String>,
     pub ignored_columns: Vec<String>,
+    /// It is a download of an earlier import's rejected rows.
+    pub is_of_rejected_rows: bool,
 }
 
 impl Reading {
@@ -135,7 +137,8 @@ fn unread_names(names: &[String], options: &Options) -> Vec<String> {
 
 impl Layout {
     fn of(header: &Header, options: &Options) -> Self {
-        Self::new(&header.names[header.stale_columns()..], options)
+        let layout = Self::new(&header.names[header.stale_columns()..], options);
+        Self { is_of_rejected_rows: header.stale_columns() > 0, ..layout }
     }
 
     fn new(names: &[String], options: &Options) -> Self {
@@ -151,6 +154,7 @@ impl Layout {
             header: named.take(MAX_COLUMNS_LISTED).map(|name| tidy_name(name)).collect(),
             columns,
             ignored_columns: unread_names(names, options),
+            is_of_rejected_rows: false,
         }
     }
 

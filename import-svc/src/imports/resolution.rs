@@ -7,7 +7,6 @@ use platform::{Result, audit, identity::Caller};
 use sqlx::{PgConnection, PgPool};
 
 use super::Import;
-use crate::file::REJECTION_COLUMNS;
 
 /// Resolves the earlier imports whose rows this one brings again. What it rejects itself is then
 /// waiting under its own name.
@@ -15,8 +14,7 @@ pub async fn note_mended(transaction: &mut PgConnection, completed: &Import) -> 
     if completed.options.dry_run() {
         return Ok(());
     }
-    let first_columns = completed.layout.header.iter().take(REJECTION_COLUMNS.len());
-    if first_columns.eq(REJECTION_COLUMNS) {
+    if completed.layout.is_of_rejected_rows {
         store::resolve_rejected_rows(transaction, completed.id).await
     } else {
         store::resolve_same_file(transaction, completed.id).await

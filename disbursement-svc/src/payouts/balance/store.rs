@@ -4,20 +4,21 @@ use platform::Result;
 use rust_decimal::Decimal;
 use sqlx::{FromRow, PgConnection};
 
-/// What is disbursed and not yet paid, in minor units.
+/// Where what is disbursed has got to, in minor units.
 #[derive(FromRow)]
 pub struct Disbursed {
     pub pending: Decimal,
     pub in_transit: Decimal,
+    pub paid: Decimal,
 }
 
 pub async fn disbursed(connection: &mut PgConnection, merchant_code: &str) -> Result<Disbursed> {
     Ok(sqlx::query_as(
         "select (select coalesce(sum(unsent), 0) from disbursements
                  where reference between $1 || '0' and $1 || '9') pending,
-                (select coalesce(sum(p.amount), 0)
-                 from bank_payments p join merchants m on m.id = p.merchant_id
-                 where m.code = $1 and p.status = 'sent') in_transit",
+                coalesce(sum(p.amount) filter (where p.status = 'sent'), 0) in_transit,
+                coalesce(sum(p.amount) filter (where p.status = 'paid'), 0) paid
+         from bank_payments p join merchants m on m.id = p.merchant_id where m.code = $1",
     )
     .bind(merchant_code)
     .fetch_one(connection)

@@ -17,6 +17,7 @@ pub struct MonthlyFee {
     pub minimum: i64,
     pub fee: i64,
     pub mode: String,
+    pub status: String,
 }
 
 pub async fn page(
@@ -25,17 +26,11 @@ pub async fn page(
     page: &Page<(Date, i32)>,
 ) -> Result<Vec<MonthlyFee>> {
     let (month, after_merchant) = page.after.unwrap_or((FIRST_DATE, 0));
-    Ok(sqlx::query_as(
-        "select merchant_id, m.reference merchant_reference, month, m.currency, commission, minimum,
-                fee, mode
-         from merchant_months t join merchants m on m.id = t.merchant_id
-         where fee > 0 and (month, merchant_id) > ($1, $2) and ($3 is null or merchant_id = $3)
-         order by month, merchant_id limit $4",
-    )
-    .bind(cursor_date(month))
-    .bind(after_merchant)
-    .bind(merchant_id)
-    .bind(page.fetch())
-    .fetch_all(pool)
-    .await?)
+    Ok(sqlx::query_as(include_str!("store/page.sql"))
+        .bind(cursor_date(month))
+        .bind(after_merchant)
+        .bind(merchant_id)
+        .bind(page.fetch())
+        .fetch_all(pool)
+        .await?)
 }

@@ -118,7 +118,7 @@ async fn history_that_another_system_paid_is_previewed_recorded_and_reversed() {
         ("note", "The old system"),
     ];
     let preview = admin.post(page, &[&form[..], &[("preview", "true")]].concat()).await.text();
-    assert!(preview.contains("This would mark 1 disbursement"), "{preview}");
+    assert!(preview.contains("This would mark 1 payout"), "{preview}");
     assert_eq!(status().await, json!("pending"));
     assert!(admin.page(&location(&admin.post(page, &form).await)).await.contains("The old system"));
     assert_eq!(status().await, json!("paid"));

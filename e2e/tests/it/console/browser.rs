@@ -116,7 +116,7 @@ async fn an_operator_imports_runs_and_reads_in_a_browser() {
     browser.client.goto(&stack.url).await.unwrap();
     browser.fill("key", &stack.new_key("operator", "finance").await).await;
     browser.press("Sign in").await;
-    assert_eq!(browser.read("//h1").await, "Overview");
+    assert_eq!(browser.read("//h1").await, "Home");
 
     let day = days_ago(3);
     let orders = format!(
@@ -135,7 +135,7 @@ async fn an_operator_imports_runs_and_reads_in_a_browser() {
     assert_eq!(preview, "EUR 1 €2,040.00 −€17.40 €0.00 €0.00 €2,022.60");
     assert!(stack.admin.list("/v1/disbursements").await.is_empty());
     browser.press("Start this run").await;
-    browser.press("See the disbursements").await;
+    browser.press("See the payouts").await;
     browser.press(&browser.read("//tbody//a").await).await;
     let sum = browser.read("//table[@class='sum']").await;
     assert_eq!(sum, "2 orders €2,040.00 Commission −€17.40 Payout €2,022.60");

@@ -97,7 +97,10 @@ async fn corrections_are_entered_undone_and_explained() {
 
     // 200.00 - 1.90 - 10.50 - 45.00, less VAT of 1.38 and a reserve of 20.00.
     let run = submit(&operator, "/console/runs", "through=2023-01-03&backfill=true").await;
-    assert_shows(&run, &["Adjustments −€45.00, VAT €1.38, reserve held €20.00", "€121.22"]);
+    assert_shows(
+        &run,
+        &["VAT −€1.38, adjustments −€45.00, reserve held −€20.00", "−€66.38", "€121.22"],
+    );
     let order = stack.admin.get("/v1/orders/a").await.expect(200);
     let reference = order["disbursement_reference"].as_str().unwrap();
     let statement = operator.page(&format!("/console/disbursements/{reference}")).await;
@@ -115,7 +118,7 @@ async fn corrections_are_entered_undone_and_explained() {
     let release = format!("{SHOP}/release-reserve");
     assert!(!operator.page(SHOP).await.contains(&release));
     operator.post(&release, &[]).await.expect(403);
-    assert_shows(&admin.page(SHOP).await, &[&release, "reserve held €20.00", "€121.22"]);
+    assert_shows(&admin.page(SHOP).await, &[&release, "reserve held −€20.00", "€121.22"]);
     submit(&admin, &release, "").await;
     let run = stack.admin.post("/v1/runs", json!({"through": "2023-01-04"})).await.expect(200);
     assert_eq!(run["totals"][0]["reserve_released"], "20.00");

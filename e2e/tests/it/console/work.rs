@@ -105,7 +105,7 @@ async fn a_bank_file_is_made_once_and_a_return_is_recorded() {
     let statement = location(&admin.get(&format!("/console/search?q={end_to_end_id}")).await);
     let returned = [("end_to_end_id", end_to_end_id.as_str()), ("reason", "account closed")];
     location(&admin.post(&format!("{statement}/return"), &returned).await);
-    assert!(admin.page("/console").await.contains("1 disbursement returned by the bank"));
+    assert!(admin.page("/console").await.contains("1 payout returned by the bank"));
     location(&admin.post("/console/merchants/tidy/release", &[]).await);
     assert_eq!(payout().await["status"], "pending");
     assert!(admin.post("/console/verify", &[]).await.text().contains("The books agree."));

@@ -38,7 +38,7 @@ impl StatementsPage<'_> {
     fn resolve_form(&self, alert: &BankAlert) -> Option<Form> {
         let action = format!("{PAGE}/alerts/{}/resolve", alert.id);
         let form = Form::new("Resolve it", action, "Resolve the alert")
-            .explained("Disbursements that it keeps out of bank files can then be sent again.")
+            .explained("Payouts that it keeps out of bank files can then be sent again.")
             .dangerous()
             .with(Input::text("What you found out", "note").required().wide());
         self.context.offer("resolve_bank_alert", form)

@@ -1,6 +1,7 @@
 //! Merchants: the list, one merchant's page, and the changes made on it.
 
 mod forms;
+mod obstacles;
 
 use jiff::civil::Weekday;
 use platform::{identity::Role, page::MAX_LIMIT};
@@ -95,6 +96,14 @@ struct MerchantPage<'a> {
 
 /// The forms of each card, as far as this person may use them.
 impl MerchantPage<'_> {
+    fn is_own(&self) -> bool {
+        self.context.role() == Role::Merchant
+    }
+
+    fn obstacles(&self) -> Vec<obstacles::Obstacle> {
+        obstacles::of(self.merchant, self.balance.as_ref())
+    }
+
     fn terms_forms(&self) -> Vec<Form> {
         let merchant = self.merchant;
         self.changes(vec![forms::terms(merchant), forms::reserve(merchant), forms::vat(merchant)])

@@ -33,6 +33,7 @@ fn page_of(record: &Match) -> String {
         "order" => link::order(&record.id),
         "refund" => link::refund(&record.id),
         "adjustment" => link::adjustment(&record.id),
+        "invoice" => link::invoice(&record.id),
         _ => link::disbursement(&record.id),
     }
 }

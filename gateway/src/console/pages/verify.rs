@@ -7,12 +7,8 @@ use crate::seals;
 
 const PATH: &str = "/console/verify";
 const REPAIRS: &str = "/console/verify/repairs";
-const DATABASES: &[(&str, &str)] = &[
-    ("disbursement", "Disbursement"),
-    ("payment", "Payment"),
-    ("auth", "Auth"),
-    ("import", "Import"),
-];
+const DATABASES: &[(&str, &str)] =
+    &[("disbursement", "Payout"), ("payment", "Payment"), ("auth", "Auth"), ("import", "Import")];
 
 pub fn routes() -> Vec<Route> {
     vec![

@@ -25,6 +25,12 @@ from (
      join disbursements d on d.reference = a.disbursement
      where p.amount = any($4) and ($1 is null or p.merchant_id = $1)
      order by d.date desc limit $2)
+    union
+    (select 'invoice', id::text, number, merchant_id, issued_on, net + vat,
+            case when abs(due) = any($4) then due else net + vat end
+     from (select * from invoices order by sequence desc limit $5) latest
+     where (abs(net + vat) = any($4) or abs(due) = any($4)) and ($1 is null or merchant_id = $1)
+     limit $2)
 ) f
 join merchants m on m.id = f.merchant_id
 order by day desc, kind, f.id

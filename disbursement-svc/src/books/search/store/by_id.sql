@@ -21,6 +21,11 @@ from (
     where reference = upper($4)
        or reference = (select split_part(end_to_end_id, '-', 1) from bank_payments
                        where end_to_end_id = upper($4))
+    union all
+    select 'invoice', id::text, number, merchant_id, issued_on, net + vat
+    from invoices
+    where number = upper($4) or number = $4
+       or sequence = case when $4 ~ '^[0-9]{1,18}$' then $4::int8 end
 ) f
 join merchants m on m.id = f.merchant_id
 where $1 is null or m.id = $1

@@ -35,11 +35,11 @@ struct ExternalPage<'a> {
 
 fn form() -> Form {
     Form::new("Record a payment made another way", PAGE.to_owned(), "Mark them as paid")
-        .explained("The pending disbursements of these dates are then in no bank file.")
+        .explained("The pending payouts of these dates are then in no bank file.")
         .with_preview()
         .with(Input::new_id("request_id", "external"))
         .with(Input::choice("They were", "method", METHODS).wide())
-        .with(Input::date("Disbursements from", "from").required())
+        .with(Input::date("Payouts from", "from").required())
         .with(Input::date("To", "to").required())
         .with(Input::date("Paid on", "paid_on").value(&today().to_string()).required())
         .with(Input::text("Merchant (optional)", "merchant_reference"))

@@ -80,7 +80,7 @@ impl EntryPage<'_> {
     }
 
     fn match_form(&self) -> Form {
-        let references = Input::text("Disbursements", "references").hint("Separated by spaces.");
+        let references = Input::text("Payouts", "references").hint("Separated by spaces.");
         Form::new("Match it to a payment", self.action("match"), "Match")
             .explained("Fill in one of the three.")
             .with(Input::text("End-to-end id", "end_to_end_id").wide())
@@ -104,7 +104,7 @@ impl EntryPage<'_> {
 
     fn undo_form(&self) -> Form {
         Form::new("Undo the explanation", self.action("unexplain"), "Undo it")
-            .explained("Its posting is reversed, and the entry is unmatched again.")
+            .explained("What it booked is reversed, and the entry is unmatched again.")
             .dangerous()
     }
 }

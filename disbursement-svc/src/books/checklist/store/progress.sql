@@ -1,0 +1,25 @@
+-- $1 and $2 are the month's first and last day. Merchants should be run through $3.
+select (select max(day) from lots where day between $1 and $2) latest_order,
+       not case when (select through from common_run_day where only_row) >= $3
+           -- Then only one that has stopped following the common day can be behind.
+           then exists (select from idle_merchants stopped, lateral (
+                            select covered from merchant_progress
+                            where merchant_id = stopped.merchant_id offset 0) progress
+                        where idle_through < $3 and covered < $3)
+           else exists (select from merchant_progress where covered < $3)
+       end is_run,
+       (select count(*) from disbursements
+        where status in ('pending', 'returned') and date <= $2) unsent,
+       (select count(*) from disbursements where status = 'sent' and date <= $2) sent,
+       (select case when bool_and(day is not null) then min(day) end
+        from own_accounts own, lateral (
+            select max(closing_on) as day from bank_statements s
+            where (s.account, s.currency) = (own.account, own.currency) and is_trusted) latest)
+           statements_through,
+       (select count(*) from bank_entries join own_accounts using (account, currency)
+        where status = 'unmatched' and booked_on <= $2) unmatched_entries,
+       -- Each even revision cancels the one before it.
+       (select count(distinct merchant_id) from closed_charges c
+        where month = $1 and merchant_id not in (
+            select merchant_id from invoices where month = $1
+            group by merchant_id having max(revision) % 2 = 1)) missing_invoices
