@@ -82,6 +82,16 @@ fn goodwill(id: &str) -> Value {
     })
 }
 
+fn opening_balance() -> Value {
+    json!({
+        "date": "2024-03-01", "currency": "EUR", "reason": "Opening balance",
+        "legs": [
+            {"account": "system:bank", "debit": "500.00"},
+            {"account": "system:opening", "credit": "500.00"},
+        ],
+    })
+}
+
 impl Team {
     async fn with(required: &str) -> Self {
         Self::on(Stack::start(REMIT, &[], &[("REMIT_APPROVALS", required)]).await).await

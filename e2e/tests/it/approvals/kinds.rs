@@ -81,7 +81,7 @@ async fn bank_details_prices_and_releases_wait() {
 }
 
 #[tokio::test]
-async fn corrections_and_external_payments_wait() {
+async fn corrections_external_payments_and_journal_entries_wait() {
     const ADJUSTMENTS: &str = "/v1/adjustments";
     const EXTERNAL: &str = "/v1/external-payments";
     let team = Team::with(EVERY_KIND).await;
@@ -117,6 +117,18 @@ async fn corrections_and_external_payments_wait() {
     let reverse = async || alice.post(&path, json!({})).await;
     team.only_on_approval("external_payments", "/v1/disbursements", reverse).await;
 
+    assert_eq!(team.complaints().await, "");
+    let post = async || alice.post_once("/v1/journal", "j", opening_balance()).await;
+    let shown = team.only_on_approval("journal", "/v1/accounts", post).await;
+    assert_eq!(shown[2..], ["debit: - > 500.00 EUR", "credit: - > 500.00 EUR"]);
+    assert_eq!(post().await.header("idempotent-replayed"), Some("true"));
+    assert_eq!(team.read("/v1/accounts/system:opening").await["balance"], "500.00");
+
+    // A retry must not bring a rejected request back.
+    let post = async || alice.post_once("/v1/journal", "j2", opening_balance()).await;
+    reject(&team.bob, &waiting(&post().await)).await.expect(200);
+    assert_eq!(code(&post().await, 409), "approval_decided");
+    assert_eq!(team.pending().await, [json!({}); 0]);
     assert_eq!(team.complaints().await, "");
 }
 
