@@ -8,6 +8,7 @@ use platform::{
 use crate::{
     asked::{Asked, BankStep},
     bank::{self, Bank},
+    books::company,
     merchants::{self, bank_requests, holds::HoldChange},
     payouts::{balance, merchant_changes},
     sales::{adjustments, intake::held, plan_changes, reversals},
@@ -50,6 +51,7 @@ impl Applier for Approved {
             Asked::MerchantRows(rows) => held::store_merchants(pool, gate, &rows).await,
             Asked::AdjustmentRows(rows) => held::store_adjustments(pool, gate, &rows).await,
             Asked::Bank(step) => self.bank.take_approved_step(gate, *step).await,
+            Asked::SetCompany(given) => company::set(pool, gate, &given).await.map(drop),
         }
     }
 

@@ -3,7 +3,7 @@
 
 use jiff::civil::Date;
 use proto::disbursement::{
-    CorrectionRequest, CreateAdjustmentRequest, CreateExternalPaymentRequest,
+    Company, CorrectionRequest, CreateAdjustmentRequest, CreateExternalPaymentRequest,
     CreateMerchantRequest, CreatePayingAccountRequest, CreatePlanRequest, ExplainBankEntryRequest,
     MatchBankEntryRequest, NewBankDetails, UpdateMerchantRequest, UpdatePayingAccountRequest,
 };
@@ -26,6 +26,7 @@ pub enum Asked {
     MerchantRows(HeldRows),
     AdjustmentRows(HeldRows),
     Bank(Box<BankStep>),
+    SetCompany(Box<Company>),
 }
 
 #[derive(Serialize, Deserialize)]

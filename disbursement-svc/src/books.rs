@@ -3,7 +3,7 @@
 pub mod accounting;
 mod balances;
 pub(crate) mod checklist;
-mod company;
+pub(crate) mod company;
 mod cover;
 pub mod invoices;
 mod overview;

@@ -2,7 +2,7 @@
 //!
 //! Each module uses only those that come before it here: `sealed`, `access`, `asked`, `database`,
 //! `rejection`, `locks`, `ids`, `spellings`, `journal`, `merchants`, `plans`, `sales`, `payouts`, `bank`,
-//! `approved`, `books`, `verify`, `webhooks`.
+//! `books`, `approved`, `verify`, `webhooks`.
 
 mod access;
 mod approved;

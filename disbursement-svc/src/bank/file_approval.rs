@@ -73,26 +73,25 @@ pub async fn reject(bank: &Bank, rejecting: &Rejecting, id: Uuid) -> Result<()> 
 /// The payments themselves are in the file's own list, which never changes. `digest` covers them.
 fn proposal(file: &BankFile) -> Proposal {
     let total = format!("{} {}", file.currency.format(file.total), file.currency);
-    let record = file.id.to_string();
     let mut changes = vec![
-        change(&record, "total", &total),
-        change(&record, "payments", file.count),
-        change(&record, "debtor_name", &file.debtor_name),
-        change(&record, "debtor_account", &file.debtor_iban),
+        change(file::WHAT, "total", &total),
+        change(file::WHAT, "payments", file.count),
+        change(file::WHAT, "paid_by", &file.debtor_name),
+        change(file::WHAT, "paid_from", &file.debtor_iban),
     ];
-    changes.extend(file.debtor_bic.iter().map(|bic| change(&record, "debtor_bic", bic)));
-    changes.push(change(&record, "execution_date", file.execution_date));
+    changes.extend(file.debtor_bic.iter().map(|bic| change(file::WHAT, "bic", bic)));
+    changes.push(change(file::WHAT, "execution_date", file.execution_date));
     for warning in &file.warnings.0 {
         let text = match warning.merchant_references.as_slice() {
             [] => warning.detail.clone(),
             merchants => format!("{}: {}", warning.detail, merchants.join(", ")),
         };
-        changes.push(change(&record, "warning", text));
+        changes.push(change(file::WHAT, "warning", text));
     }
     Proposal {
         summary: format!("Send a bank file of {total}, for {} to {}", file.from_date, file.to_date),
         changes,
-        basis: json!(file.digest),
+        basis: json!([file.id, file.digest]),
         ..Proposal::new("bank_file.download", Kind::BankFiles, Role::Operator, file.id)
     }
 }

@@ -4,12 +4,15 @@ pub mod store;
 
 use documents::Party;
 use platform::{
-    Result, audit,
+    Result,
+    approvals::{Gate, Kind, Proposal, differences},
+    audit,
     error::Refusal,
-    identity::Caller,
+    identity::Role,
     input::{self, quoted},
 };
 use proto::disbursement::Company;
+use serde_json::json;
 use sqlx::PgPool;
 
 use crate::{
@@ -33,7 +36,7 @@ pub async fn get(pool: &PgPool) -> Result<Company> {
     Ok(store::find(pool).await?.ok_or_else(unknown)?)
 }
 
-pub async fn set(pool: &PgPool, caller: &Caller, given: &Company) -> Result<Company> {
+pub async fn set(pool: &PgPool, gate: &Gate, given: &Company) -> Result<Company> {
     let company = checked(given)?;
     let mut transaction = pool.begin().await?;
     locks::exclusive(&mut transaction, Lock::Invoices).await?;
@@ -46,9 +49,21 @@ pub async fn set(pool: &PgPool, caller: &Caller, given: &Company) -> Result<Comp
     if let Some(before) = &before {
         entry = entry.before(&masked(before));
     }
-    entry.after(&masked(&company)).record(&mut transaction, caller).await?;
-    transaction.commit().await?;
+    entry.after(&masked(&company)).record(&mut transaction, gate.caller()).await?;
+    gate.commit(transaction, proposal(before.as_ref(), &company)).await?;
     Ok(company)
+}
+
+/// Invoices tell merchants to pay to the company's IBAN, so a new one counts as bank details.
+fn proposal(before: Option<&Company>, after: &Company) -> Option<Proposal> {
+    let is_new_account = after.iban.is_some() && before.is_none_or(|it| it.iban != after.iban);
+    is_new_account.then(|| Proposal {
+        summary: "Change the account that invoices are paid to".to_owned(),
+        changes: differences("company", before, Some(after)),
+        basis: json!(before),
+        outdates_rivals: true,
+        ..Proposal::new("company.set", Kind::BankDetails, Role::Admin, "company")
+    })
 }
 
 pub fn party(company: &Company) -> Party {

@@ -18,8 +18,8 @@ const MODULES: [&str; 18] = [
     "sales",
     "payouts",
     "bank",
-    "approved",
     "books",
+    "approved",
     "verify",
     "webhooks",
 ];

@@ -14,6 +14,7 @@ pub(super) fn operations() -> Vec<Operation> {
             .refuses(&[UNKNOWN]),
         put("set_company", "/v1/company", ADMIN)
             .calls(invoices::SET_COMPANY, Reply::Record)
+            .may_wait()
             .summary("Set the company that invoices")
             .describe("Replaces all of it. Invoices that were issued keep what they had.")
             .example(

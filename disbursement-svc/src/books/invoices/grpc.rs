@@ -20,6 +20,7 @@ use tonic::{Request, Response, Status};
 use super::{Filter, cancel::cancel, download, get, issue::issue, list};
 use crate::{
     access::{Reply, STAFF, STAFF_OR_OWNER},
+    asked::Asked,
     bank::{Bank, invoice_payments},
     books::{company, receivables, reports, statement_pdf, vat_report},
     journal::Journal,
@@ -53,7 +54,9 @@ impl Invoices for InvoicesService {
 
     async fn set_company(&self, request: Request<Company>) -> Reply<Company> {
         let caller = Caller::admin(&request)?;
-        Ok(Response::new(company::set(&self.pool, &caller, request.get_ref()).await?))
+        let asked = Asked::SetCompany(request.get_ref().clone().into());
+        let gate = self.bank.approvals.gate(&caller, &asked)?;
+        Ok(Response::new(company::set(&self.pool, &gate, request.get_ref()).await?))
     }
 
     async fn issue_invoices(

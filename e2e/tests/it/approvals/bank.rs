@@ -102,7 +102,7 @@ async fn a_debtor_that_is_no_paying_account_makes_its_file_wait() {
     team.add_paying_account().await;
     let (file, id) = team.make_file("unknown", THIRD_IBAN).await;
     team.expect_held_back(&file).await;
-    assert!(team.changes(&id).await.contains(&format!("debtor_account: - > {THIRD_IBAN}")));
+    assert!(team.changes(&id).await.contains(&format!("paid_from: - > {THIRD_IBAN}")));
     reject(&team.bob, &id).await.expect(200);
 
     let (file, id) = team.make_file("known", IBAN).await;

@@ -82,5 +82,13 @@ async fn adjustments_in_a_file_wait_together() {
     team.get_done(team.olga.post("/v1/adjustments", same).await).await;
     assert_eq!(code(&approve(&team.otto, second).await, 409), "approval_outdated");
     assert_eq!(team.send(&team.olga, "adjustments", "", &file).await, (0, 0));
+
+    let export = "id,merchant_reference,amount,created_at,order_id,type\n\
+                  a2,ada,10.00,2024-03-06,,sale\ndispute,ada,-4.00,2024-03-07,a2,dispute\n";
+    let options = "chargeback.type=dispute&negative=refund";
+    assert_eq!(team.send(&team.olga, "orders", options, export).await, (1, 1));
+    assert_eq!(team.read("/v1/orders/a2").await["charged_back"], "0.00");
+    approve(&team.otto, &team.the_pending_one().await).await.expect(200);
+    assert_eq!(team.read("/v1/orders/a2").await["charged_back"], "4.00");
     assert_eq!(team.complaints().await, "");
 }

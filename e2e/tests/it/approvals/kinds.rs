@@ -77,6 +77,18 @@ async fn bank_details_prices_and_releases_wait() {
     let rename = async || patch(alice, &path, json!({"name": "Other"})).await;
     let shown = team.only_on_approval("bank_details", ACCOUNTS, rename).await;
     assert_eq!(shown, ["name: Remit > Other"]);
+
+    let company = |iban: Option<&str>| {
+        json!({
+            "name": "Remit", "street": "Kai 1", "city": "Kiel", "country": "DE",
+            "registration_number": "HRB 1", "iban": iban,
+        })
+    };
+    let set = async |iban| alice.request("PUT", "/v1/company").json(&company(iban)).send().await;
+    set(None).await.expect(200);
+    let new_account = async || set(Some(NEW_IBAN)).await;
+    let shown = team.only_on_approval("bank_details", "/v1/company", new_account).await;
+    assert_eq!(shown, [format!("iban: - > {NEW_IBAN}")]);
     assert_eq!(team.complaints().await, "");
 }
 
