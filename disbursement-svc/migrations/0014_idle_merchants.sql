@@ -102,9 +102,9 @@ stable language sql as $$
     select ('x' || left(encode(sha256(convert_to(
         concat_ws(' ', key, currency, string_agg(change::text, ' ' order by change)),
         'UTF8')), 'hex'), 16))::bit(64)::int8
-    from (select sum(change) change
-          from jsonb_to_recordset(legs) leg (account text, change numeric)
-          group by account having sum(change) <> 0) by_account
+    from (select sum((leg ->> 'change')::numeric) change
+          from jsonb_path_query(legs, '$[*]') leg group by leg ->> 'account') by_account
+    where change <> 0
 $$;
 
 insert into posting_tally (count, marks)

@@ -126,9 +126,11 @@ async fn large_files_of_corrections_are_stored_whole_and_make_no_event_for_each_
     assert_eq!(outcome(&sent), [2000, 0, 100, 0]);
 
     // The reason has what JSON escapes, since verify makes each checksum again from that.
-    let reason_and_rest =
-        |n: usize| format!("a{n},\"\"\"Lost\"\" \\ é/\t😀\n.\",chargeback,-3.00,2026-04-16,o{n}");
-    let adjustments = file("id,reason,kind,amount,date,order_id", reason_and_rest);
+    let reason_and_rest = |n: usize| {
+        format!("a{n},shop,\"\"\"Lost\"\" \\ é/\t😀\n.\",chargeback,-3.00,2026-04-16,o{n}")
+    };
+    let adjustments =
+        file("id,merchant_reference,reason,kind,amount,date,order_id", reason_and_rest);
     assert_eq!(outcome(&import(&stack, "adjustments", adjustments).await), [1100, 0, 1000, 0]);
     assert_eq!(stack.admin.list("/v1/events?type=adjustment.created").await.len(), 0);
     assert_books_agree(&stack).await;
