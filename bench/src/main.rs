@@ -7,7 +7,7 @@ mod speed;
 use std::{num::NonZeroUsize, time::Duration};
 
 use clap::Parser;
-use speed::{Figures, Input, Round, books, report};
+use speed::{Figures, Input, Round, books, corrections, merchants, report};
 
 #[derive(Parser)]
 struct Options {
@@ -30,6 +30,10 @@ struct Options {
     #[arg(long, default_value_t = books::MERCHANTS,
           value_parser = clap::value_parser!(u32).range(1..=50_000))]
     books_merchants: u32,
+    /// The larger number of merchants in the case `merchants`. The smaller is a tenth of it
+    #[arg(long, default_value_t = merchants::MERCHANTS,
+          value_parser = clap::value_parser!(u32).range(5_000..=50_000))]
+    many_merchants: u32,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
@@ -38,6 +42,10 @@ enum Case {
     Books,
     /// One round of transfers, imports and runs, with how far sealing lags
     Load,
+    /// A day's work, a close and invoicing, with ten times the merchants
+    Merchants,
+    /// Files of refunds and of adjustments, against one of as many orders
+    Corrections,
 }
 
 #[tokio::main(flavor = "current_thread")]
@@ -45,9 +53,12 @@ async fn main() -> anyhow::Result<()> {
     let options = Options::parse();
     let load = Duration::from_secs(options.seconds);
     let books = async || books::measure(&options.remit, options.books_merchants).await;
+    let merchants = async || merchants::measure(&options.remit, options.many_merchants).await;
     if let Some(case) = options.only {
         let figures = match case {
             Case::Books => books().await?,
+            Case::Merchants => merchants().await?,
+            Case::Corrections => corrections::measure(&options.remit).await?,
             Case::Load => {
                 let input = Input::write(1)?;
                 Round::start(&options.remit, &input).await?.against_sql(load).await?
@@ -66,6 +77,7 @@ async fn main() -> anyhow::Result<()> {
         let mut figures = Round::start(&options.remit, &normal).await?.against_sql(load).await?;
         figures.extend(Round::start(&options.remit, &normal).await?.with_contracts().await?);
         figures.extend(Round::start(&options.remit, &normal).await?.shop_export().await?);
+        figures.extend(corrections::measure(&options.remit).await?);
         for (name, entries) in [("small statement", 10_000), ("large statement", 100_000)] {
             let round = Round::start(&options.remit, &normal).await?;
             figures.extend(round.statement(name, entries).await?);
@@ -75,9 +87,10 @@ async fn main() -> anyhow::Result<()> {
         }
         rounds.push(figures);
     }
-    // Its figures are medians already, and its stacks are slow to fill.
+    // Their figures are medians already, or their stacks are slow to fill.
     if !options.quick {
         rounds.push(books().await?);
+        rounds.push(merchants().await?);
     }
     println!("{}", report::table(&rounds));
     println!(

@@ -3,10 +3,12 @@
 mod baseline;
 pub mod books;
 mod contracts;
+pub mod corrections;
 mod exports;
 mod files;
 mod input;
 mod memory;
+pub mod merchants;
 pub mod report;
 mod sealing;
 mod statements;

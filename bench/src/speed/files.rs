@@ -60,9 +60,7 @@ impl<'a> Files<'a> {
         let run = self.admin.post("/v1/runs", request).await.expect(200);
         let seconds = started.elapsed().as_secs_f64();
         ensure!(run["failures"] == json!([]), "the run had failures: {run:#}");
-        while self.admin.get("/v1/overview").await.expect(200)["pending_postings"] != 0 {
-            tokio::time::sleep(POLL_EVERY).await;
-        }
+        until_posted(&self.admin).await;
         let disbursements = run["disbursements"].as_f64().context("the run has no count")?;
         Ok(Run { seconds, seconds_until_posted: started.elapsed().as_secs_f64(), disbursements })
     }
@@ -102,6 +100,13 @@ impl<'a> Files<'a> {
         let due = input.collections.written.sum;
         ensure!(forecast == due, "collections of {due} pence are forecast as {forecast}");
         Ok(())
+    }
+}
+
+/// Waits until the ledger has every posting.
+pub async fn until_posted(admin: &Client) {
+    while admin.get("/v1/overview").await.expect(200)["pending_postings"] != 0 {
+        tokio::time::sleep(POLL_EVERY).await;
     }
 }
 
