@@ -19,7 +19,6 @@ use crate::account::AccountId;
 /// An account's balance at the end of a day. Sums of legs are decimals, since they may pass `i64`.
 #[derive(Debug, sqlx::FromRow)]
 pub struct DatedBalance {
-    pub number: i64,
     pub account: String,
     pub currency: Sql<Currency>,
     pub balance: Decimal,

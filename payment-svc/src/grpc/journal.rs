@@ -59,7 +59,9 @@ impl Journal for JournalApi {
         let currency = optional_currency(query.currency.as_deref())?;
         let page = Page::new(query.limit.or(Some(MAX_LIMIT)), query.cursor.as_deref())?;
         let mut balances = store::trial_balance(&self.pool, day, currency, &page).await?;
-        let next_cursor = page.finish(&mut balances, |balance| balance.number);
+        let next_cursor = page.finish(&mut balances, |balance| {
+            (balance.account.clone(), balance.currency.to_string())
+        });
         reply(TrialBalance { data: balances.into_iter().map(Into::into).collect(), next_cursor })
     }
 

@@ -142,7 +142,7 @@ impl From<PendingTransfer> for message::PendingTransfer {
 }
 
 impl From<DatedBalance> for message::AccountBalance {
-    fn from(DatedBalance { account, currency, balance, .. }: DatedBalance) -> Self {
+    fn from(DatedBalance { account, currency, balance }: DatedBalance) -> Self {
         Self { account, currency: currency.to_string(), balance: sum(*currency, balance) }
     }
 }

@@ -19,7 +19,7 @@ use crate::{
 macro_rules! balances_where {
     ($condition:literal) => {
         concat!(
-            "select number, id as account, currency, case
+            "select id as account, currency, case
                  when folded_id is null then coalesce((
                      select balance_after from entries
                      where account = number and at < ($1 + 1)::timestamp at time zone 'UTC'
@@ -47,26 +47,28 @@ pub async fn balance_at(pool: &PgPool, account: &Account, day: Date) -> Result<D
 /// Makes a query the cursor that `fetch_page` reads.
 const DECLARE: &str = "declare whole no scroll cursor for ";
 
-/// In the order in which the accounts were opened. One that was opened later and has no leg by then
-/// is left out, or it would change the trial balance of a closed month.
+/// In order of account and currency. One that was opened later and has no leg by then is left out,
+/// or it would change the trial balance of a closed month.
 const TRIAL_BALANCE: &str = balances_where!(
-    "number > $2 and currency = coalesce($3, currency)
+    "(id, currency) > ($2, $3) and currency = coalesce($4, currency)
          and (created_at < ($1 + 1)::timestamp at time zone 'UTC'
               or (select effective_date from internal_legs
                   where account = number order by effective_date limit 1) <= $1)
-     order by number limit $4"
+     order by id, currency limit $5"
 );
 
 pub async fn trial_balance(
     pool: &PgPool,
     day: Date,
     currency: Option<Currency>,
-    page: &Page<i64>,
+    page: &Page<(String, String)>,
 ) -> Result<Vec<DatedBalance>> {
+    let (after_account, after_currency) = page.after.clone().unwrap_or_default();
     let mut read = begin_read_by_index(pool).await?;
     let balances = sqlx::query_as(TRIAL_BALANCE)
         .bind(Sql(day))
-        .bind(page.after.unwrap_or(0))
+        .bind(after_account)
+        .bind(after_currency)
         .bind(currency.map(Sql))
         .bind(page.fetch())
         .fetch_all(&mut *read)
@@ -83,7 +85,8 @@ pub async fn open_trial_balance(
     let mut read = begin_read_by_index(&pool).await?;
     sqlx::query(AssertSqlSafe(format!("{DECLARE}{TRIAL_BALANCE}")))
         .bind(Sql(day))
-        .bind(0_i64)
+        .bind("")
+        .bind("")
         .bind(currency.map(Sql))
         .bind(None::<i64>)
         .execute(&mut *read)

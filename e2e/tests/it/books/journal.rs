@@ -145,6 +145,8 @@ async fn a_long_report_is_the_same_whole_in_pages_and_as_csv() {
         let csv = books.admin.get(&format!("{path}&format=csv")).await.text();
         assert_eq!(csv.lines().count(), count + 1, "{path}");
     }
+    let balances = books.rows("/v1/reports/trial-balance").await;
+    assert!(balances.is_sorted_by_key(|row| text(&row["account"]).to_owned()));
     for wrong in ["format=xml", "format=ledger&limit=5", "from=2024-02-30", "summary=true&to=x"] {
         let refusal = books.admin.get(&format!("/v1/journal?{wrong}")).await.expect(400);
         assert!(text(&refusal["code"]).starts_with("invalid_"), "{wrong}");
