@@ -81,6 +81,25 @@ impl Api {
         Ok(Self { client, gateways, key, retries, attempts, failures })
     }
 
+    /// The same client for someone else. Its requests are not in this one's report.
+    pub fn with_key(&self, key: &str) -> Self {
+        let (attempts, failures) = Default::default();
+        let (client, gateways) = (self.client.clone(), self.gateways.clone());
+        Self { client, gateways, key: key.to_owned(), retries: self.retries, attempts, failures }
+    }
+
+    pub async fn download(&self, path: &str) -> Result<String> {
+        self.send_for_text(Method::GET, path, |request| request).await
+    }
+
+    pub async fn put(&self, path: &str, body: &Value) -> Result<()> {
+        self.send_for_text(Method::PUT, path, |request| request.json(body)).await.map(drop)
+    }
+
+    pub async fn patch(&self, path: &str, body: &Value) -> Result<()> {
+        self.send_for_text(Method::PATCH, path, |request| request.json(body)).await.map(drop)
+    }
+
     pub async fn get<T: DeserializeOwned>(&self, path: &str) -> Result<T> {
         self.send(Method::GET, path, |request| request).await
     }
@@ -166,13 +185,23 @@ impl Api {
         println!("{} requests sent; retried: {:?}", self.attempts.get(), self.failures.borrow());
     }
 
-    /// Only an outage is retried. Any other failure, a 500 too, fails the drill.
     async fn send<T: DeserializeOwned>(
         &self,
         method: Method,
         path: &str,
         complete: impl Fn(RequestBuilder) -> RequestBuilder,
     ) -> Result<T> {
+        let body = self.send_for_text(method, path, complete).await?;
+        serde_json::from_str(&body).with_context(|| format!("{path}: {body}"))
+    }
+
+    /// Only an outage is retried. Any other failure, a 500 too, fails the drill.
+    async fn send_for_text(
+        &self,
+        method: Method,
+        path: &str,
+        complete: impl Fn(RequestBuilder) -> RequestBuilder,
+    ) -> Result<String> {
         let started = Instant::now();
         loop {
             let turn = self.attempts.replace(self.attempts.get() + 1) % self.gateways.len();
@@ -183,9 +212,7 @@ impl Api {
                 reqwest::Result::Ok((response.status(), response.text().await?))
             };
             let (outage, detail) = match answer.await {
-                Ok((status, body)) if status.is_success() => {
-                    return serde_json::from_str(&body).with_context(|| format!("{path}: {body}"));
-                }
+                Ok((status, body)) if status.is_success() => return Ok(body),
                 Ok((StatusCode::SERVICE_UNAVAILABLE, body)) => ("503", body),
                 Ok((status, body)) => {
                     return Err(Refused { status, body }).context(format!("{method} {path}"));
@@ -199,6 +226,17 @@ impl Api {
             *self.failures.borrow_mut().entry(outage).or_default() += 1;
             sleep(RETRY_EVERY).await;
         }
+    }
+}
+
+/// None where the answer is a refusal with this code.
+pub fn unless_refused<T>(code: &str, answer: Result<T>) -> Result<Option<T>> {
+    let has_code = |refused: &Refused| {
+        serde_json::from_str::<Value>(&refused.body).is_ok_and(|problem| problem["code"] == code)
+    };
+    match answer {
+        Err(error) if error.downcast_ref().is_some_and(has_code) => Ok(None),
+        answer => answer.map(Some),
     }
 }
 

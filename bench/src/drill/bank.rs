@@ -13,18 +13,21 @@ pub const IBAN: &str = "DE89370400440532013000";
 
 #[derive(Deserialize)]
 pub struct File {
+    pub id: String,
     execution_date: String,
     total: String,
-    payments: Vec<Payment>,
+    pub payments: Vec<Payment>,
 }
 
 #[derive(Deserialize)]
-struct Payment {
-    end_to_end_id: String,
-    amount: String,
+pub struct Payment {
+    pub end_to_end_id: String,
+    pub merchant_reference: String,
+    pub amount: String,
+    pub disbursements: Vec<String>,
 }
 
-fn request() -> Value {
+pub fn request() -> Value {
     json!({
         "from": "2000-01-01", "to": "2999-01-01", "combine": true,
         "debtor_name": "Drill", "debtor_iban": IBAN,
@@ -47,15 +50,20 @@ pub async fn expect_no_file(api: &Api, status: StatusCode, code: &str) -> Result
 }
 
 impl File {
-    /// Imports a statement that debits each payment.
+    /// Imports a statement that debits each payment, and leaves the account empty.
     pub async fn debit(&self, api: &Api) -> Result<()> {
+        self.debit_from(api, cents(&self.total)?).await
+    }
+
+    /// The same for an account that held `opening` cents.
+    pub async fn debit_from(&self, api: &Api, opening: i64) -> Result<()> {
         let day = format!("<Dt>{}</Dt>", self.execution_date);
         let amount = |cents, direction| {
             format!("<Amt Ccy=\"EUR\">{}</Amt><CdtDbtInd>{direction}</CdtDbtInd>", euros(cents))
         };
         let mut xml =
             format!("<Document><BkToCstmrStmt><Stmt><Acct><Id><IBAN>{IBAN}</IBAN></Id></Acct>");
-        for (kind, balance) in [("OPBD", cents(&self.total)?), ("CLBD", 0)] {
+        for (kind, balance) in [("OPBD", opening), ("CLBD", opening - cents(&self.total)?)] {
             let kind = format!("<Tp><CdOrPrtry><Cd>{kind}</Cd></CdOrPrtry></Tp>");
             write!(xml, "<Bal>{kind}{}<Dt>{day}</Dt></Bal>", amount(balance, "CRDT"))?;
         }

@@ -1,6 +1,9 @@
 //! Random faults against two replicas of each program. The seed fixes the faults and their order.
 
-use std::time::{Duration, Instant};
+use std::{
+    cell::Cell,
+    time::{Duration, Instant},
+};
 
 use anyhow::{Context, Result};
 use futures::future::try_join_all;
@@ -9,7 +12,8 @@ use tokio::time::sleep;
 
 use crate::{
     api::Retries,
-    load::Load,
+    back_office::{self, BackOffice},
+    load::{Load, repeat},
     stack::{NOT_SCRATCH, SERVICES, Stack, TWO_REPLICAS, docker},
 };
 
@@ -20,6 +24,9 @@ const LONG_CUT_EVERY: usize = 8;
 const LONG_CUT: Duration = Duration::from_secs(18);
 /// The next faults wait for this many transfers, so that they hit a stack that is at work again.
 const TRANSFERS_BETWEEN_FAULTS: usize = 100;
+const BETWEEN_ROUNDS: Duration = Duration::from_millis(500);
+/// Imported before the faults begin, so that even a short drill closes a month.
+const HEAD_START_DAYS: usize = 31;
 const POLL_EVERY: Duration = Duration::from_millis(100);
 
 #[derive(clap::Args)]
@@ -54,7 +61,8 @@ pub async fn run(Settings { seed, faults }: Settings) -> Result<()> {
     let port: u16 = std::env::var("REMIT_PORT").context(NOT_SCRATCH)?.parse()?;
     let ports = format!("{port}-{}", port + 1);
     let gateways = [("REMIT_GATEWAY_REPLICAS", "2"), ("REMIT_PORT", &ports)];
-    let stack = Stack::start(&[&TWO_REPLICAS[..], &gateways].concat()).await?;
+    let stack =
+        Stack::start(&[&TWO_REPLICAS[..], &gateways, &back_office::SETTINGS].concat()).await?;
     let mut targets = Vec::new();
     for service in ["gateway"].into_iter().chain(SERVICES).chain(DATABASES) {
         let containers = stack.containers(service).await?;
@@ -63,8 +71,13 @@ pub async fn run(Settings { seed, faults }: Settings) -> Result<()> {
     let plan = plan(targets, faults.into(), seed);
 
     let load = Load::prepare(stack.api(Retries::UntilAnswered).await?, seed).await?;
+    let office = BackOffice::prepare(&load.api).await?;
+    for _ in 0..HEAD_START_DAYS {
+        load.payouts.import_next_day(&load.api).await?;
+    }
     let (network, started) = (format!("{}_private", stack.project), Instant::now());
-    load.during(async {
+    let over = Cell::new(false);
+    let faults = async {
         for together in plan.chunks(FAULTS_AT_ONCE) {
             let goal = load.transfers.count() + TRANSFERS_BETWEEN_FAULTS;
             while load.transfers.count() < goal {
@@ -77,14 +90,16 @@ pub async fn run(Settings { seed, faults }: Settings) -> Result<()> {
             }
             try_join_all(together.iter().map(|fault| fault.cause(&network))).await?;
         }
-        stack.run(&["wait"]).await
-    })
-    .await?;
+        stack.run(&["wait"]).await.inspect(|_| over.set(true))
+    };
+    let work = repeat(&over, BETWEEN_ROUNDS, || office.work_one_round(&load.api, &load.payouts));
+    load.during(async { tokio::try_join!(faults, work) }).await?;
 
     let kills = plan.iter().filter(|fault| fault.harm == Harm::Kill).count();
     let (cuts, seconds) = (plan.len() - kills, started.elapsed().as_secs());
     println!("Seed {seed}: {kills} kills and {cuts} cuts in {seconds} s");
-    load.settle().await
+    load.settle().await?;
+    office.check(&load.api, &load.payouts).await
 }
 
 /// Each round takes every container once, in a new order.

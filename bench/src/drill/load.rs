@@ -69,7 +69,7 @@ impl Load {
     }
 }
 
-async fn repeat<T, Step: Future<Output = Result<T>>>(
+pub async fn repeat<T, Step: Future<Output = Result<T>>>(
     over: &Cell<bool>,
     pause: Duration,
     step: impl Fn() -> Step,

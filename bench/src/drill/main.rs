@@ -1,6 +1,7 @@
 //! Fault drills. Each starts a throwaway stack in containers, harms it, and checks the books.
 
 mod api;
+mod back_office;
 mod bank;
 mod batches;
 mod chaos;

@@ -12,7 +12,7 @@ use crate::{
     bank::IBAN,
 };
 
-const LIVE_ON: Date = Date::constant(2015, 1, 1);
+pub const LIVE_ON: Date = Date::constant(2015, 1, 1);
 const MERCHANTS: i64 = 5;
 const ORDERS_PER_DAY: i64 = 200;
 
@@ -26,10 +26,13 @@ struct Import {
 #[derive(Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
 pub struct Disbursement {
     reference: String,
-    merchant_reference: String,
+    pub merchant_reference: String,
+    pub date: String,
+    pub status: String,
     order_count: i64,
     gross: String,
-    amount: String,
+    pub fees: String,
+    pub amount: String,
 }
 
 #[derive(Default)]
@@ -41,6 +44,10 @@ pub struct Payouts {
 
 fn merchant(number: i64) -> String {
     format!("shop_{}", number % MERCHANTS)
+}
+
+pub fn merchants() -> impl Iterator<Item = String> {
+    (0..MERCHANTS).map(merchant)
 }
 
 fn date(day: i64) -> Result<Date> {
@@ -66,11 +73,16 @@ impl Payouts {
     pub async fn add_merchants(api: &Api) -> Result<Self> {
         let mut csv =
             "reference,email,live_on,disbursement_frequency,minimum_monthly_fee,iban\n".to_owned();
-        for reference in (0..MERCHANTS).map(merchant) {
+        for reference in merchants() {
             writeln!(csv, "{reference},shop@example.com,{LIVE_ON},DAILY,0,{IBAN}")?;
         }
         import(api, "merchants", &csv, MERCHANTS).await?;
         Ok(Self::default())
+    }
+
+    /// The first day whose orders are not imported yet.
+    pub fn next_day(&self) -> Result<Date> {
+        date(self.days.get())
     }
 
     pub async fn import_next_day(&self, api: &Api) -> Result<()> {
@@ -93,19 +105,21 @@ impl Payouts {
         Ok(run)
     }
 
-    /// The disbursements hold every order once, and each merchant's account holds their sum.
+    /// The disbursements hold every order once, and each merchant's account holds those pending.
     pub async fn check(&self, api: &Api) -> Result<Vec<Disbursement>> {
         let verification = api.verify().await?;
         ensure!(verification.ok, "verify failed: {:?}", verification.failed_checks());
         let mut all: Vec<Disbursement> = api.list("/v1/disbursements").await?;
         let orders = self.days.get() * ORDERS_PER_DAY;
-        for reference in (0..MERCHANTS).map(merchant) {
+        for reference in merchants() {
             let sent = (0..orders).filter(|&order| merchant(order) == reference);
             let sent = sent.fold((0, 0), |(count, sum), o| (count + 1, sum + order_amount(o)));
             let (mut paid, mut owed) = ((0, 0), 0);
             for disbursement in all.iter().filter(|d| d.merchant_reference == reference) {
                 paid = (paid.0 + disbursement.order_count, paid.1 + cents(&disbursement.gross)?);
-                owed += cents(&disbursement.amount)?;
+                if disbursement.status == "pending" {
+                    owed += cents(&disbursement.amount)?;
+                }
             }
             ensure!(paid == sent, "{reference}: (orders, cents) sent {sent:?}, paid {paid:?}");
             let credited = api.balance(&format!("merchant:{reference}")).await?;
