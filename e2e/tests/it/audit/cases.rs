@@ -205,6 +205,9 @@ async fn imports(walk: &Walk<'_>) {
     let sent = sent.records("import.uploaded").await;
     walk.call_on("void_import", id(&sent), json!({})).records("import.voided").await;
     walk.call_on("upload_import", "orders", json!("no,such,columns\n1,2,3")).is_refused(422).await;
+    let bad_row = "id,merchant_reference,amount,created_at\nbad,nobody,5,2024-03-04";
+    let rejected = walk.stack.admin.import("orders", "", bad_row).await.expect(200);
+    walk.call_on("dismiss_import", id(&rejected), NOTHING).records("import.dismissed").await;
 
     let dry_run = walk.call_on("upload_import", "orders?wait=true&dry_run=true", file("a0"));
     let dry_run = dry_run.records("import.previewed").await;

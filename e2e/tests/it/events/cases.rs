@@ -97,9 +97,12 @@ async fn troubled_runs(stack: &Stack) {
     admin.post("/v1/merchants", behind).await.expect(201);
     let too_much = "id,merchant_reference,amount,created_at\n\
                     x,behind,10000000000000.00,2022-01-01\n\
-                    y,behind,10000000000000.00,2022-01-01\n";
+                    y,behind,10000000000000.00,2022-01-02\n";
     admin.import("orders", "", too_much).await.expect(200);
-    let run = json!({"through": "2022-01-02", "merchant_reference": "behind"});
+    // Both orders then fall into one payout, which is too large.
+    let weekly = json!({"disbursement_frequency": "WEEKLY"});
+    admin.request("PATCH", "/v1/merchants/behind").json(&weekly).send().await.expect(200);
+    let run = json!({"through": "2022-01-08", "merchant_reference": "behind"});
     admin.post("/v1/runs", run).await.expect(200);
 
     // The schedule's own tick, on a clock by which the second day's run starts two hours late.
