@@ -5,7 +5,6 @@ use serde_json::Value;
 use testkit::{Client, Reply, Stack};
 
 use super::{problem_code, stack_with_endpoints};
-use crate::stack;
 
 fn is_open(operation: &str) -> bool {
     gateway::api::operation(operation).unwrap().is_open()
@@ -88,7 +87,9 @@ async fn check_every_role(stack: &Stack) {
 
 #[tokio::test]
 async fn every_route_serves_its_roles_and_no_other() {
-    let stack = stack(&["--demo"]).await;
+    // A wrong key for each route is more than one address may send by default.
+    let patient = [("REMIT_AUTH_FAILURE_LIMIT", "1000")];
+    let stack = Stack::start(crate::REMIT, &["--demo"], &patient).await;
     check_every_role(&stack).await;
     for route in Route::all(&stack).await {
         for client in [stack.anonymous(), stack.with_key("not-a-key")] {
