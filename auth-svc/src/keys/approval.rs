@@ -55,6 +55,10 @@ impl Applier for Approved {
         let new = NewKey::parse(&role, &subject, expires_at.as_deref(), Timestamp::now())?;
         let (requester, hash) = (gate.caller(), KeyHash(hash));
         let mut transaction = store::begin(&self.pool).await?;
+        if store::by_hash(&mut *transaction, &hash).await?.is_some() {
+            // Another approver was first.
+            return Ok(());
+        }
         check_not_revoked(&mut transaction, requester).await?;
         // A second person has approved it, so it counts as nobody but its subject.
         add(&mut transaction, requester, &hash, &new, Origin::Api, &[]).await?;

@@ -20,7 +20,8 @@ pub const SUBJECT_CHANGED: &str = "its subject has changed since it was asked fo
 /// A service's own part in deciding its requests.
 #[tonic::async_trait]
 pub trait Applier: Send + Sync {
-    /// Does the work of `gate.request()` again, and commits it through the gate.
+    /// Does the work of `gate.request()` again, and commits it through the gate. It may find the
+    /// work done, by another approver: it then refuses, or returns without a commit.
     async fn apply(&self, gate: &Gate) -> Result<()>;
 
     /// Records a rejection. Most requests have left nothing that must be undone with it.
