@@ -79,7 +79,7 @@ pub async fn run(folder: PathBuf, args: UpArgs, ca_cert: Option<&Path>) -> anyho
         transfer(&mut session).await?;
         split_and_set_aside(&mut session).await?;
         books::close(&mut session, today).await?;
-        invoices::issue(&mut session, today).await?;
+        invoices::issue(&mut session).await?;
         session.out.line("")?;
         session.table(get(&["reports", "yearly"]), &REPORT).await?;
         keys::hand_out(&mut session).await?;

@@ -1,7 +1,6 @@
-//! The demo's company, who its shops are, and the invoices of the latest closed month.
+//! The demo's company, who its shops are, and the invoices of the closed months.
 
-use jiff::{ToSpan, civil::Date};
-use proto::disbursement::{IssuedInvoices, MerchantList};
+use proto::disbursement::{IssuedInvoices, MerchantList, PeriodList};
 use reqwest::{Method, StatusCode};
 use serde_json::json;
 
@@ -48,13 +47,17 @@ pub async fn describe_the_parties(api: &Api) -> anyhow::Result<()> {
     Ok(())
 }
 
-pub async fn issue(session: &mut Session, today: Date) -> anyhow::Result<()> {
-    let month = today.saturating_sub(1.month()).strftime("%Y-%m").to_string();
-    let request = post(&["invoices"]).with(json!({"month": month}));
-    // Refused where the user's own changes have kept the month from closing.
-    let Some(answer) = session.api.unless(&[StatusCode::CONFLICT], request).await? else {
-        return Ok(());
-    };
-    let issued = counted(answer.json::<IssuedInvoices>().await?.issued, "new invoice");
-    Ok(session.out.line(format!("Issued {issued} for {month}"))?)
+pub async fn issue(session: &mut Session) -> anyhow::Result<()> {
+    let api = &session.api;
+    let mut issued = 0;
+    for period in api.call::<PeriodList>(get(&["periods"])).await?.data {
+        let request = post(&["invoices"]).with(json!({"month": period.month}));
+        // Refused where the user has reopened the month, or has restored a backup.
+        if let Some(answer) = api.unless(&[StatusCode::CONFLICT], request).await? {
+            issued += answer.json::<IssuedInvoices>().await?.issued;
+        }
+    }
+    Ok(session
+        .out
+        .line(format!("Issued {} for the closed months", counted(issued, "new invoice")))?)
 }

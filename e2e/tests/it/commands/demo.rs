@@ -22,6 +22,8 @@ async fn visit(shell: &Shell) -> (String, Vec<Value>) {
     assert!(suggested.trim().starts_with(program.to_str().unwrap()), "{suggested}");
     shell.ok(&format!("set -e{suggested}")).await.prints("transaction_id");
     shell.ok("remit verify").await;
+    let owed = shell.ok("remit invoices receivables --csv").await.prints("INV-").stdout;
+    assert!(!owed.contains("not_invoiced"), "{owed}");
     let mut books = Vec::new();
     for command in [
         "report",
@@ -53,7 +55,6 @@ async fn a_second_demo_doubles_nothing() {
     let (screen, books) = visit(&shell).await;
     assert_eq!(screen.matches(" 0 duplicates, 0 rejected").count(), 6, "{screen}");
     assert!(screen.contains("Amount disbursed") && screen.contains("Admin key"), "{screen}");
-    assert!(screen.contains("Issued 14 new invoices"), "{screen}");
     assert_eq!(books[2][0]["status"], "paid");
     assert!(books[4][0]["disbursement_reference"].is_string(), "{}", books[4]);
     assert_eq!(books[5][0]["cancelled"], true);
