@@ -33,8 +33,8 @@ async fn completions_load_in_bash() {
 }
 
 #[tokio::test]
-async fn the_first_day_works_as_typed() {
-    let blocks = include_str!("../../../../docs/first-day.md").split("```sh\n").skip(1);
+async fn the_walk_from_files_to_a_bank_file_works_as_typed() {
+    let blocks = include_str!("../../../../docs/cli.md").split("```sh\n").skip(1);
     let blocks: Vec<_> = blocks.filter_map(|rest| rest.split("```").next()).collect();
     assert_eq!(blocks[0], "remit up --data-dir trial\n");
     let stack = crate::stack(&[]).await;
