@@ -1,5 +1,7 @@
 //! Poppler's pdftotext reads the PDFs back. To look at them, name a folder in `REMIT_KEEP_DOCUMENTS`.
 
+#![allow(clippy::unwrap_used)]
+
 mod invoices;
 mod statements;
 

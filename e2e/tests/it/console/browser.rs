@@ -36,7 +36,8 @@ impl Browser {
             "--window-size=1280,900",
             &format!("--user-data-dir={}", profile.display()),
         ];
-        let options = [("goog:chromeOptions".to_owned(), json!({"args": args}))];
+        let prefs = json!({"download.default_directory": profile.join("downloads")});
+        let options = [("goog:chromeOptions".to_owned(), json!({"args": args, "prefs": prefs}))];
         let client = ClientBuilder::new(HttpConnector::new())
             .capabilities(options.into_iter().collect())
             .connect(&format!("http://{address}"))
@@ -46,7 +47,7 @@ impl Browser {
     }
 
     /// Waits for the element, through any number of refreshes.
-    async fn find(&self, xpath: &str) -> Element {
+    pub async fn find(&self, xpath: &str) -> Element {
         eventually(xpath, async || self.client.find(Locator::XPath(xpath)).await.ok()).await
     }
 
@@ -57,7 +58,7 @@ impl Browser {
         eventually("the next page", async || target.tag_name().await.err()).await;
     }
 
-    async fn fill(&self, name: &str, text: &str) {
+    pub async fn fill(&self, name: &str, text: &str) {
         self.find(&format!("//input[@name='{name}']")).await.send_keys(text).await.unwrap();
     }
 
@@ -76,7 +77,7 @@ impl Browser {
         self.find("//strong[.='This is a dry run.']").await;
     }
 
-    async fn confirm(&self, rows: &str) {
+    pub async fn confirm(&self, rows: &str) {
         self.press(&format!("Import {rows}")).await;
         self.find("//p[contains(., 'The import is done')]").await;
     }

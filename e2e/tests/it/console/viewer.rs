@@ -12,8 +12,12 @@ const MAX_PAGES: usize = 400;
 
 /// What someone is offered on all the pages that they can reach.
 #[derive(Default)]
-struct Offers {
-    links: BTreeSet<String>,
+pub(super) struct Offers {
+    pub links: BTreeSet<String>,
+    /// Each page's address and content, without the downloads.
+    pub pages: Vec<(String, String)>,
+    /// Each download's.
+    pub files: Vec<(String, String)>,
     /// Where forms are posted to.
     actions: BTreeSet<String>,
 }
@@ -24,7 +28,7 @@ fn attribute(tag: &str, name: &str) -> Option<String> {
 }
 
 /// Every link must lead to a page that opens.
-async fn explore(visitor: &Visitor) -> Offers {
+pub(super) async fn explore(visitor: &Visitor) -> Offers {
     let (mut offers, mut waiting) = (Offers::default(), vec!["/console".to_owned()]);
     while let Some(path) = waiting.pop() {
         let path = path.split('#').next().unwrap().to_owned();
@@ -35,6 +39,12 @@ async fn explore(visitor: &Visitor) -> Offers {
         let reply = visitor.get(&path).await;
         assert!(matches!(reply.status, 200 | 303), "{path} is offered, and is {}", reply.status);
         waiting.extend(reply.header("location").map(str::to_owned));
+        let is_page = reply.header("content-type").is_some_and(|it| it.starts_with("text/html"));
+        if !is_page {
+            offers.files.push((path, reply.text()));
+            continue;
+        }
+        offers.pages.push((path, reply.text()));
         for tag in reply.text().split('<').filter_map(|rest| rest.split('>').next()) {
             if tag.starts_with("a ") {
                 waiting.extend(attribute(tag, "href"));

@@ -4,13 +4,14 @@ mod accounts;
 mod external;
 mod file;
 
-use platform::page::MAX_LIMIT;
+use platform::{input::today, page::MAX_LIMIT};
 use proto::{
     common::{Empty, PageRequest},
     disbursement::{
-        BankFile, BankFileList, CreateBankFileRequest, ListBankFilesRequest, PayingAccount,
+        BankFile, BankFileList, CreateBankFileRequest, ListBankFilesRequest,
+        ListDisbursementsRequest, PayingAccount,
     },
-    rpc::{bank_files, bank_payments, paying_accounts, reports},
+    rpc::{bank_files, bank_payments, disbursements, paying_accounts, reports},
 };
 use serde::Deserialize;
 use uuid::Uuid;
@@ -70,10 +71,28 @@ async fn show(context: &Context, typed: Option<FileForm>, preview: Option<BankFi
     };
     let files = context.listing(context.call(bank_files::LIST_BANK_FILES, latest).await)?;
     let accounts = all_accounts(context).await?;
-    let form = typed.unwrap_or_else(|| as_last_time(files.data.first(), &accounts));
+    let form = match typed {
+        Some(typed) => typed,
+        None => FileForm {
+            from: first_pending_day(context).await?,
+            to: today().to_string(),
+            ..as_last_time(files.data.first(), &accounts)
+        },
+    };
     let is_restored = context.may("get_overview")
         && context.call(reports::GET_OVERVIEW, Empty {}).await?.restored;
     context.show(FilesPage { context, form, preview, accounts, files, is_restored })
+}
+
+/// Today, where no payout is pending.
+async fn first_pending_day(context: &Context) -> Result<String, Problem> {
+    let mut oldest = None;
+    if context.may("list_disbursements") {
+        let status = Some("pending".to_owned());
+        let first = ListDisbursementsRequest { status, limit: Some(1), ..Default::default() };
+        oldest = context.call(disbursements::LIST_DISBURSEMENTS, first).await?.data.pop();
+    }
+    Ok(oldest.map_or_else(|| today().to_string(), |payout| payout.date))
 }
 
 fn as_last_time(last: Option<&BankFile>, accounts: &[PayingAccount]) -> FileForm {

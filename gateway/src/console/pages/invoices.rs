@@ -70,6 +70,7 @@ impl ListPage<'_> {
         let form = Form::new("Issue a month's invoices", PAGE.to_owned(), "Issue the invoices")
             .explained("The month must be closed, and cannot then be reopened. Only what is missing is issued.")
             .with_preview()
+            .unfolded()
             .with(Input::text("Month", "month").value(&last_month).hint("As YYYY-MM.").required());
         self.context.offer("issue_invoices", form)
     }

@@ -7,16 +7,18 @@ from (
      from orders where key = any($3) order by day desc limit $2)
     union
     (select 'refund', written_id, written_id, merchant_id, day, amount, amount
-     from (select * from refunds order by day desc, key desc limit $5) latest
+     from (select written_id, merchant_id, day, amount from refunds
+           order by day desc, key desc limit $5) latest
      where amount = any($4) and ($1 is null or merchant_id = $1) limit $2)
     union
     (select 'adjustment', written_id, written_id, merchant_id, day, amount, amount
-     from (select * from adjustments where origin = 'entered'
+     from (select written_id, merchant_id, day, amount from adjustments where origin = 'entered'
            order by day desc, key desc limit $5) latest
      where abs(amount) = any($4) and ($1 is null or merchant_id = $1) limit $2)
     union
     (select 'disbursement', reference, reference, merchant_id, date, amount, amount
-     from (select * from disbursements order by date desc, merchant_id desc limit $5) latest
+     from (select reference, merchant_id, date, amount from disbursements
+           order by date desc, merchant_id desc limit $5) latest
      where amount = any($4) and ($1 is null or merchant_id = $1) limit $2)
     union
     (select 'disbursement', d.reference, d.reference, d.merchant_id, d.date, d.amount, p.amount
@@ -28,7 +30,8 @@ from (
     union
     (select 'invoice', id::text, number, merchant_id, issued_on, net + vat,
             case when abs(due) = any($4) then due else net + vat end
-     from (select * from invoices order by sequence desc limit $5) latest
+     from (select id, number, merchant_id, issued_on, net, vat, due from invoices
+           order by sequence desc limit $5) latest
      where (abs(net + vat) = any($4) or abs(due) = any($4)) and ($1 is null or merchant_id = $1)
      limit $2)
 ) f
