@@ -140,7 +140,7 @@ async fn corrections_external_payments_and_journal_entries_wait() {
     let post = async || alice.post_once("/v1/journal", "j2", opening_balance()).await;
     reject(&team.bob, &waiting(&post().await)).await.expect(200);
     assert_eq!(code(&post().await, 409), "approval_decided");
-    assert_eq!(team.pending().await, [json!({}); 0]);
+    assert!(team.pending().await.is_empty());
     assert_eq!(team.complaints().await, "");
 }
 

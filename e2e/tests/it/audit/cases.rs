@@ -49,7 +49,7 @@ fn id(record: &Value) -> &str {
 async fn keys(walk: &Walk<'_>) {
     let key = json!({"role": "operator", "subject": "otto"});
     let key = walk.call("create_key", key).records("api_key.created").await;
-    walk.call("create_key", json!({"role": "king", "subject": "otto"})).is_refused(400).await;
+    walk.call("create_key", json!({"role": "king", "subject": "otto"})).must_be_refused(400).await;
     walk.call("issue_token", NOTHING).records("token.issued").await;
     walk.call("rotate_signing_key", NOTHING).records("signing_key.rotated").await;
 
@@ -67,7 +67,7 @@ async fn ledger(walk: &Walk<'_>) {
     for id in ["alice", "bob"] {
         walk.call("create_account", account(id)).records("account.created").await;
     }
-    walk.call("create_account", account("bob")).is_refused(409).await;
+    walk.call("create_account", account("bob")).must_be_refused(409).await;
     walk.call_on("deposit", "alice", json!({"amount": 100})).records("deposit.created").await;
     walk.call_on("withdraw", "alice", json!({"amount": 1})).records("withdrawal.created").await;
 
@@ -81,15 +81,15 @@ async fn ledger(walk: &Walk<'_>) {
     };
     let with_id = |amount, id| payment(amount, json!({"request_id": id}));
     let sent = walk.call("transfer", payment(1, json!({}))).records("transfer.created").await;
-    walk.call("transfer", payment(500, json!({}))).is_refused(422).await;
+    walk.call("transfer", payment(500, json!({}))).must_be_refused(422).await;
     let sent = text(&sent["transaction_id"]);
     walk.call_on("reverse_transfer", sent, json!({})).records("transfer.reversed").await;
-    walk.call_on("reverse_transfer", sent, json!({})).is_refused(409).await;
+    walk.call_on("reverse_transfer", sent, json!({})).must_be_refused(409).await;
     walk.call("pay_user", with_id(1, "a")).records("transfer.created").await;
     let batch = json!({"transfers": [with_id(1, "b")]});
     walk.call("transfer_batch", batch).records("transfer.created").await;
     let batch = json!({"atomic": true, "transfers": [with_id(1, "c"), with_id(500, "d")]});
-    walk.call("transfer_batch", batch).is_refused(422).await;
+    walk.call("transfer_batch", batch).must_be_refused(422).await;
 
     for (ending, action) in [
         ("capture_transfer", "pending_transfer.captured"),
@@ -105,7 +105,7 @@ async fn conversion(walk: &Walk<'_>) {
     let account = json!({"id": "kenji", "currency": "JPY"});
     walk.stack.admin.post("/v1/accounts", account).await.expect(201);
     let quote = json!({"sender_id": "alice", "recipient_id": "kenji", "amount": "1.00"});
-    walk.call("create_quote", quote.clone()).is_refused(422).await;
+    walk.call("create_quote", quote.clone()).must_be_refused(422).await;
     let rates = json!({"base": "EUR", "rates": {"JPY": "162.40"}});
     walk.call("put_rates", rates).records("rates.changed").await;
     let quote = walk.call("create_quote", quote).records("quote.created").await;
@@ -128,8 +128,8 @@ async fn books(walk: &Walk<'_>) {
     ]);
     let entry = json!({"date": "2023-01-02", "currency": "SGD", "reason": "Opening", "legs": legs});
     walk.call("post_journal_entry", entry).records("journal_entry.posted").await;
-    walk.call_on("reopen_period", "2023-01", NOTHING).is_refused(409).await;
-    walk.call_on("close_period", "2999-01", NOTHING).is_refused(409).await;
+    walk.call_on("reopen_period", "2023-01", NOTHING).must_be_refused(409).await;
+    walk.call_on("close_period", "2999-01", NOTHING).must_be_refused(409).await;
     walk.call_on("close_period", "2023-01", NOTHING).records("period.closed").await;
     walk.call_on("reopen_period", "2023-01", NOTHING).records("period.reopened").await;
 }
@@ -147,7 +147,7 @@ async fn invoices(walk: &Walk<'_>) {
     admin.post("/v1/periods/2023-03/close", json!({})).await.expect(200);
 
     let march = || json!({"month": "2023-03"});
-    walk.call("issue_invoices", march()).is_refused(409).await;
+    walk.call("issue_invoices", march()).must_be_refused(409).await;
     walk.call("set_company", merged(company(), json!({"iban": IBAN})))
         .records("company.changed")
         .await;
@@ -162,7 +162,7 @@ async fn merchants(walk: &Walk<'_>) {
     for reference in ["ada", "bo"] {
         walk.call("create_merchant", merchant(reference)).records("merchant.created").await;
     }
-    walk.call("create_merchant", merchant("bo")).is_refused(409).await;
+    walk.call("create_merchant", merchant("bo")).must_be_refused(409).await;
     for (change, action) in [
         (json!({"reserve_rate": "0.1", "reserve_days": 90}), "terms.changed"),
         (json!({"bic": "COBADEFFXXX"}), "bank_details.changed"),
@@ -173,7 +173,7 @@ async fn merchants(walk: &Walk<'_>) {
     }
     // The new name is stored before the reason is found to lack its hold.
     let half_good = json!({"name": "Someone Else", "hold_reason": "none"});
-    walk.call_on("update_merchant", "bo", half_good).is_refused(400).await;
+    walk.call_on("update_merchant", "bo", half_good).must_be_refused(400).await;
 }
 
 async fn plans_and_approvals(walk: &Walk<'_>) {
@@ -181,7 +181,7 @@ async fn plans_and_approvals(walk: &Walk<'_>) {
     let asked = walk.call("create_plan", plan()).records("approval.requested").await;
     let approval = text(&asked["approval_id"]);
     walk.call_on("reject", approval, json!({})).records("approval.rejected").await;
-    walk.call_on("approve", approval, json!({})).is_refused(409).await;
+    walk.call_on("approve", approval, json!({})).must_be_refused(409).await;
 
     walk.call("create_plan", plan()).records_once_approved("plan.created").await;
     let plan = walk.stack.admin.list("/v1/plans").await.pop().unwrap();
@@ -204,7 +204,9 @@ async fn imports(walk: &Walk<'_>) {
     let sent = walk.call_on("upload_import", "orders?wait=true", file("wrong"));
     let sent = sent.records("import.uploaded").await;
     walk.call_on("void_import", id(&sent), json!({})).records("import.voided").await;
-    walk.call_on("upload_import", "orders", json!("no,such,columns\n1,2,3")).is_refused(422).await;
+    walk.call_on("upload_import", "orders", json!("no,such,columns\n1,2,3"))
+        .must_be_refused(422)
+        .await;
     let bad_row = "id,merchant_reference,amount,created_at\nbad,nobody,5,2024-03-04";
     let rejected = walk.stack.admin.import("orders", "", bad_row).await.expect(200);
     walk.call_on("dismiss_import", id(&rejected), NOTHING).records("import.dismissed").await;
@@ -228,11 +230,11 @@ async fn sales(walk: &Walk<'_>) {
     for (id, merchant) in [("a1", "ada"), ("b1", "bo"), ("b2", "bo")] {
         walk.call("create_order", order(id, merchant, "2024-03-04")).records("order.created").await;
     }
-    walk.call("create_order", order("a1", "bo", "2024-03-04")).is_refused(409).await;
+    walk.call("create_order", order("a1", "bo", "2024-03-04")).must_be_refused(409).await;
     walk.call_on("cancel_order", "b2", why()).records("order.cancelled").await;
 
     let refund = |amount| json!({"id": "r1", "order_id": "a1", "amount": amount, "created_at": "2024-03-04"});
-    walk.call("create_refund", refund(500)).is_refused(422).await;
+    walk.call("create_refund", refund(500)).must_be_refused(422).await;
     walk.call("create_refund", refund(5)).records("refund.created").await;
     walk.call_on("reverse_refund", "r1", why()).records("refund.reversed").await;
 
@@ -245,7 +247,7 @@ async fn sales(walk: &Walk<'_>) {
 
 /// Leaves `ada` and `bo` a disbursement each, on 5 March 2024.
 async fn runs(walk: &Walk<'_>) {
-    walk.call("start_run", json!({"through": "2999-01-01"})).is_refused(422).await;
+    walk.call("start_run", json!({"through": "2999-01-01"})).must_be_refused(422).await;
     walk.call("start_run", json!({"through": "2024-03-05"})).records("run.started").await;
     walk.call_on("release_reserve", "bo", NOTHING).records("reserve.released").await;
 }
@@ -270,16 +272,16 @@ async fn bank_files(walk: &Walk<'_>) {
     reversal.records("external_payment.reversed").await;
 
     let file = walk.call("create_bank_file", march()).records("bank_file.created").await;
-    walk.call("create_bank_file", march()).is_refused(422).await;
+    walk.call("create_bank_file", march()).must_be_refused(422).await;
     let on_file = |name, body| walk.call_on(name, id(&file), body);
     on_file("download_bank_file", NOTHING).records("bank_file.downloaded").await;
     on_file("download_bank_csv", NOTHING).records("bank_file.downloaded").await;
     on_file("mark_bank_file_paid", NOTHING).records("bank_file.paid").await;
     on_file("mark_bank_file_unpaid", NOTHING).records("bank_file.unpaid").await;
     let payment = admin.list("/v1/disbursements").await.remove(0);
-    on_file("cancel_bank_file", json!({})).is_refused(409).await;
+    on_file("cancel_bank_file", json!({})).must_be_refused(409).await;
     on_file("cancel_bank_file", json!({"confirm": true})).records("bank_file.cancelled").await;
-    on_file("download_bank_file", NOTHING).is_refused(409).await;
+    on_file("download_bank_file", NOTHING).must_be_refused(409).await;
 
     // The return of a cancelled payment shows that the bank had the file, and raises an alert.
     let path = format!("/v1/disbursements/{}/return", text(&payment["reference"]));
@@ -307,7 +309,7 @@ async fn bank_statements(walk: &Walk<'_>) {
     let entries = admin.list("/v1/bank-entries").await;
     let on_entry = |name, index: usize, body| walk.call_on(name, id(&entries[index]), body);
     let payment = || json!({"end_to_end_id": paid.id});
-    on_entry("match_bank_entry", 1, payment()).is_refused(422).await;
+    on_entry("match_bank_entry", 1, payment()).must_be_refused(422).await;
     on_entry("match_bank_entry", 0, payment()).records("bank_entry.matched").await;
     let charge = json!({"kind": "bank_charge", "rule_text": "Account fee"});
     on_entry("explain_bank_entry", 1, charge).records("bank_entry.explained").await;
@@ -330,7 +332,7 @@ async fn restores(walk: &Walk<'_>) {
 
 async fn repairs(walk: &Walk<'_>) {
     let repair = || json!({"database": "disbursement", "table": "merchants", "record": "ada", "reason": "Typo"});
-    walk.call("accept_repair", repair()).is_refused(409).await;
+    walk.call("accept_repair", repair()).must_be_refused(409).await;
     let by_hand = sqlx::query("update merchants set email = 'ada@shop.example' where key = 'ada'");
     by_hand.execute(&walk.stack.database("disbursement-svc")).await.unwrap();
     walk.call("accept_repair", repair()).records("repair.accepted").await;
@@ -342,7 +344,7 @@ async fn webhook_endpoints(walk: &Walk<'_>) {
     let endpoint = walk.call("create_webhook_endpoint", json!({"url": url}));
     let endpoint = endpoint.records("webhook_endpoint.created").await;
     let on = |name, body| walk.call_on(name, id(&endpoint), body);
-    on("update_webhook_endpoint", json!({"types": ["no.such"]})).is_refused(400).await;
+    on("update_webhook_endpoint", json!({"types": ["no.such"]})).must_be_refused(400).await;
     let types = json!({"types": ["run.*"]});
     on("update_webhook_endpoint", types).records("webhook_endpoint.changed").await;
     on("rotate_webhook_secret", json!({})).records("webhook_endpoint.secret_rotated").await;

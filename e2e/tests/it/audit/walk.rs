@@ -99,7 +99,7 @@ impl Step<'_> {
     }
 
     /// An admin's request must be refused with this status, and leave no entry.
-    pub async fn is_refused(self, status: u16) {
+    pub async fn must_be_refused(self, status: u16) {
         self.leaves_nothing("admin", status).await;
     }
 
