@@ -84,6 +84,8 @@ pub enum Rejection {
     TooFarAhead { field: &'static str, day: Date, days: i32 },
     #[error("through {0} is in the future, which only a dry run may reach")]
     RunInFuture(Date),
+    #[error("the run would differ from its preview, so nothing was run; look at a new preview")]
+    RunPreviewChanged,
     #[error(
         "an order with this merchant, date and amount is stored with an id, so this row may be the \
          same one. Send the file with its ids, or with append=true if these are other orders"
@@ -148,6 +150,7 @@ impl From<Rejection> for Refusal {
                 Self::by_rule("amount_too_large", detail)
             }
             TooFarAhead { .. } => Self::by_rule("future_date", detail),
+            RunPreviewChanged => Self::conflict("preview_changed", detail),
             RunInFuture(_) => Self::by_rule("future_date", detail),
             StoredWithId | InRunningTotal(_) => Self::conflict("possible_duplicate", detail),
             RepeatedId { .. } => Self::conflict("repeated_id", detail),

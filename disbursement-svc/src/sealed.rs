@@ -9,6 +9,7 @@ pub static TABLES: &[Table] = &[
         ("how far it has been run", "run_through assessed_through debt"),
     ]),
     Table::editable("merchant_holds").named_by("merchant_reference").rest_called("holds"),
+    Table::left_out("merchant_texts", "it only tells a search which merchants to look at"),
     Table::editable("plans"),
     // Sales. A void deletes those of its import.
     Table::editable("intakes").named_by("import_id"),
@@ -25,6 +26,7 @@ pub static TABLES: &[Table] = &[
     // Payouts.
     Table::fixed("runs").changing("status finished_at"),
     Table::left_out("run_tasks", "a queue, whose totals verify compares with the disbursements"),
+    Table::left_out("run_totals", "verify compares it with the tasks that it sums"),
     Table::editable("common_run_day").rest_called("how far idle merchants have been run"),
     Table::editable("idle_merchants").rest_called("how far it may be run untouched"),
     Table::left_out("wake_calls", "a queue; verify finds a merchant that runs would pass over"),
@@ -34,6 +36,7 @@ pub static TABLES: &[Table] = &[
     Table::fixed("paid_lots"),
     Table::fixed("payout_commissions"),
     Table::editable("merchant_months"),
+    Table::left_out("month_totals", "verify compares it with the merchants' months that it sums"),
     Table::fixed("fee_entries").changing("disbursement billed_in"),
     Table::fixed("recorded_fees"),
     Table::fixed("reserves").changing("disbursement released_early"),
@@ -72,6 +75,7 @@ pub static TABLES: &[Table] = &[
     // Invoices.
     Table::editable("company"),
     Table::fixed("invoices").named_by("number"),
+    Table::left_out("uninvoiced_counts", "it is only shown in the checklist"),
     Table::fixed("invoice_payments"),
     Table::fixed("daily_digests"),
     // Webhooks.

@@ -1,5 +1,7 @@
 //! The same day's work, and the work that covers everyone, with ten times the merchants.
 
+pub mod console;
+
 use std::{fmt::Write, time::Instant};
 
 use anyhow::{Context, ensure};
@@ -44,11 +46,12 @@ pub async fn measure(remit: &str, merchants: u32) -> anyhow::Result<Figures> {
         }
         market.end_month().await?;
         market.read_reports().await?;
+        market.times.extend(console::times(&stack).await?);
 
         let mut own = market.medians();
         own.insert("peak MiB".to_owned(), memory::largest(&stack, "VmHWM")?);
         for (name, value) in own {
-            eprintln!("  {name:<28}{value:>12.4}");
+            eprintln!("  {name:<44}{value:>12.4}");
             figures.insert(format!("{scale}merchants: {name}"), value);
         }
     }

@@ -3,7 +3,7 @@
 use comfy_table::{Table, presets::ASCII_MARKDOWN};
 
 use self::Target::{AtLeast, AtMost, Reported};
-use super::Figures;
+use super::{Figures, merchants::console};
 
 #[derive(Clone, Copy)]
 enum Target {
@@ -144,8 +144,8 @@ pub fn table(rounds: &[Figures]) -> Table {
     let mut table = Table::new();
     table.load_style(ASCII_MARKDOWN);
     table.set_header(["Work", "Remit", "Against", "Ratio", "Target", "Met"]);
-    for &(work, name, against, target) in ROWS {
-        let Some(measured) = figure(name) else { continue };
+    let mut add_row = |work: &str, name: &str, against: Option<&str>, target: Target| {
+        let Some(measured) = figure(name) else { return };
         let ratio = median(&|round| Some(round.get(name)? / round.get(against?)?));
         let judged = ratio.unwrap_or(measured);
         let (target, met) = match target {
@@ -161,6 +161,22 @@ pub fn table(rounds: &[Figures]) -> Table {
             target,
             met.map(|met| if met { "yes" } else { "NO" }).unwrap_or_default().to_owned(),
         ]);
+    };
+    for &(work, name, against, target) in ROWS {
+        add_row(work, name, against, target);
+    }
+    for (kind, pages) in [("console page", console::PAGES), ("accountant's page", console::REPORTS)]
+    {
+        let ratios = pages.iter().filter_map(|page| {
+            let (more, fewer) =
+                (format!("10x merchants: {page} s"), format!("merchants: {page} s"));
+            let ratio = median(&|round| Some(round.get(&more)? / round.get(&fewer)?))?;
+            Some((ratio, page, more, fewer))
+        });
+        if let Some((_, page, more, fewer)) = ratios.max_by(|a, b| a.0.total_cmp(&b.0)) {
+            let work = format!("10x merchants: worst {kind}, {page}");
+            add_row(&work, &more, Some(fewer.as_str()), AtMost(2.0));
+        }
     }
     table
 }

@@ -1,7 +1,9 @@
 use std::path::PathBuf;
 
 use proto::{
-    disbursement::{Disbursement, Match, MonthlyFee, ReportRow, Run, Statement, StatementLine},
+    disbursement::{
+        Disbursement, Match, MonthlyFee, ReportRow, Run, RunLine, Statement, StatementLine,
+    },
     schema::Described,
 };
 use serde::Serialize;
@@ -18,9 +20,14 @@ const RUNS: View = View::of::<Run>(
     "id started_at through trigger status merchant_reference disbursements monthly_fees duration_ms",
     "No runs. Start one with: remit run",
 );
+const RUN_LINES: View = View::of::<RunLine>(
+    "merchant_reference currency disbursements gross fees refunds? minimum_fees? vat? adjustments? \
+     reserve_held? reserve_released? debt_in? debt_out? amount monthly_fees_amount? warnings",
+    "Nothing would be paid or charged.",
+);
 pub const REPORT: View = View::of::<ReportRow>(
-    "year month merchant_reference currency disbursements amount_disbursed order_fees \
-     monthly_fees monthly_fees_amount",
+    "year month merchant_reference currency disbursements amount_disbursed amount_paid \
+     order_fees monthly_fees monthly_fees_amount",
     "Nothing was paid out or charged. Import orders, then: remit run",
 );
 const DISBURSEMENTS: View = View::of::<Disbursement>(
@@ -51,6 +58,9 @@ pub enum Command {
         /// Gives the figures and stores nothing. It may reach into the future
         #[arg(long)]
         dry_run: bool,
+        /// A dry run's digest. The run is refused if it would differ from that dry run
+        #[arg(long, conflicts_with = "dry_run")]
+        digest: Option<String>,
         #[command(flatten)]
         #[serde(flatten)]
         merchant: OneMerchant,
@@ -63,7 +73,7 @@ pub enum Command {
         #[serde(skip)]
         paging: Paging,
     },
-    /// Shows what was paid out and charged, by year, month or merchant
+    /// Shows what was worked out, paid and charged, by year, month or merchant
     Report {
         /// What each row stands for
         #[arg(default_value = "yearly", value_parser = ["yearly", "monthly", "merchants"])]
@@ -83,7 +93,7 @@ pub enum Command {
     #[command(alias = "payouts")]
     Disbursements {
         /// A reference, an end-to-end id, or latest
-        #[arg(conflicts_with_all = ["merchant_reference", "from", "to", "status"])]
+        #[arg(conflicts_with_all = ["merchant_reference", "from", "to", "status", "run"])]
         #[serde(skip)]
         reference: Option<String>,
         #[command(flatten)]
@@ -95,6 +105,10 @@ pub enum Command {
         /// Only those with this status
         #[arg(long, value_parser = ["pending", "sent", "paid", "returned"])]
         status: Option<String>,
+        /// Only those that this run made: its id, or latest
+        #[arg(long, value_name = "ID")]
+        #[serde(skip)]
+        run: Option<String>,
         #[command(flatten)]
         #[serde(skip)]
         paging: Paging,
@@ -144,8 +158,12 @@ impl Command {
             Self::Report { by, .. } => {
                 session.table(get(&["reports", &by]).with(fields), &REPORT).await
             }
-            Self::Disbursements { reference: None, paging, .. } => {
-                session.recent(get(&["disbursements"]).with(fields), &DISBURSEMENTS, paging).await
+            Self::Disbursements { reference: None, run, paging, .. } => {
+                let mut request = get(&["disbursements"]).with(fields);
+                if let Some(run) = run {
+                    request = request.with(json!({"run_id": session.resolve("runs", &run).await?}));
+                }
+                session.recent(request, &DISBURSEMENTS, paging).await
             }
             Self::Disbursements { reference: Some(reference), .. } => {
                 let reference = session.resolve("disbursements", &reference).await?;
@@ -174,7 +192,11 @@ async fn run(session: &mut Session, fields: Value) -> CommandResult {
     let spinner = progress("Running the payouts", None);
     let run: Run = session.api.call(post(&["runs"]).with(fields)).await?;
     drop(spinner);
-    session.out.record(&run)?;
+    if run.dry_run && session.out.format == Format::Table {
+        preview(session, &run)?;
+    } else {
+        session.out.record(&run)?;
+    }
     if !run.skipped.is_empty() {
         let skipped = counted(run.skipped.len() as u64, "merchant");
         note(format!("Skipped {skipped}. Once all their orders are imported, add --backfill."));
@@ -184,6 +206,24 @@ async fn run(session: &mut Session, fields: Value) -> CommandResult {
     }
     note(format!("error: {} could not be run", counted(run.failures.len() as u64, "merchant")));
     Ok(Outcome::Failure)
+}
+
+/// The lines come first, so that hundreds of them do not push the totals off the screen.
+fn preview(session: &mut Session, run: &Run) -> anyhow::Result<()> {
+    session.out.rows_of(&json!(run), "lines", &RUN_LINES)?;
+    if run.more_lines() > 0 {
+        session.out.line(format!("and {}", counted(run.more_lines(), "more merchant")))?;
+    }
+    session.out.line("")?;
+    let rest = Run { lines: Vec::new(), more_lines: None, warnings: Vec::new(), ..run.clone() };
+    session.out.record(&rest)?;
+    for warning in &run.warnings {
+        note(format!("warning: {}", warning.detail));
+    }
+    session
+        .out
+        .hint(format!("To pay exactly this, replace --dry-run with --digest {}", run.digest()));
+    Ok(())
 }
 
 /// Always whole, since its lines are there to add up.

@@ -32,7 +32,7 @@ impl Checklists for ChecklistService {
 }
 
 async fn get(pool: &PgPool, today: Date) -> Result<Checklist> {
-    let mut snapshot = database::begin_snapshot(pool).await?;
+    let mut snapshot = database::begin_snapshot_by_index(pool).await?;
     let start = store::start(&mut snapshot).await?;
     let month = month_in_hand(&start, today);
     let last_day = month.last_of_month();

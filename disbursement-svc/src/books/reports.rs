@@ -1,4 +1,4 @@
-//! Reports, read from the totals that runs keep for each merchant and month.
+//! Reports, read from the totals that runs keep for each month, and from what is still unpaid.
 
 use jiff::civil::Date;
 use platform::{
@@ -54,7 +54,9 @@ pub async fn totals(
     period: DateRange,
     merchant_id: Option<i32>,
 ) -> Result<wire::Report> {
-    let rows = store::report(pool, grouping, period, merchant_id, MAX_ROWS as i64 + 1).await?;
+    let mut snapshot = database::begin_snapshot_by_index(pool).await?;
+    let limit = MAX_ROWS as i64 + 1;
+    let rows = store::report(&mut snapshot, grouping, period, merchant_id, limit).await?;
     if rows.len() > MAX_ROWS {
         let detail = format!("the report has over {MAX_ROWS} rows; ask for one year or merchant");
         return Err(Refusal::too_large("report_too_large", detail).into());
@@ -76,13 +78,16 @@ pub async fn by_merchant(
 }
 
 fn show(row: store::ReportRow) -> wire::ReportRow {
+    let (disbursed, unpaid) = (minor_units(row.amount_disbursed), minor_units(row.amount_unpaid));
     wire::ReportRow {
         year: row.year,
         month: row.month.map(|month| calendar::month_name(*month)),
         merchant_reference: row.merchant_reference,
         currency: row.currency.to_string(),
         disbursements: row.disbursements.unsigned_abs(),
-        amount_disbursed: row.currency.format(minor_units(row.amount_disbursed)),
+        amount_disbursed: row.currency.format(disbursed),
+        amount_paid: row.currency.format(disbursed - unpaid),
+        amount_unpaid: row.currency.format(unpaid),
         order_fees: row.currency.format(minor_units(row.order_fees)),
         monthly_fees: row.monthly_fees.unsigned_abs(),
         monthly_fees_amount: row.currency.format(minor_units(row.monthly_fees_amount)),

@@ -5,7 +5,7 @@ use money::Currency;
 use platform::{Result, db::Sql, input::DateRange, page::Page};
 use rules::calendar;
 use rust_decimal::Decimal;
-use sqlx::{FromRow, PgConnection, PgPool};
+use sqlx::{FromRow, PgConnection};
 
 use super::reports::Grouping;
 use crate::payouts::runs::MAX_DAYS_BEHIND;
@@ -18,38 +18,29 @@ pub struct ReportRow {
     pub currency: Sql<Currency>,
     pub disbursements: i64,
     pub amount_disbursed: Decimal,
+    pub amount_unpaid: Decimal,
     pub order_fees: Decimal,
     pub monthly_fees: i64,
     pub monthly_fees_amount: Decimal,
 }
 
+/// The snapshot must read by index.
 pub async fn report(
-    pool: &PgPool,
+    snapshot: &mut PgConnection,
     grouping: Grouping,
     period: DateRange,
     merchant_id: Option<i32>,
     limit: i64,
 ) -> Result<Vec<ReportRow>> {
-    Ok(sqlx::query_as(
-        r#"select date_part('year', t.month)::int4 as year, case when $1 then t.month end as month,
-                  case when $2 then m.reference end collate "C" merchant_reference,
-                  m.currency collate "C" currency,
-                  sum(disbursements)::int8 disbursements, sum(amount_disbursed) amount_disbursed,
-                  sum(order_fees) order_fees, count(*) filter (where fee > 0) monthly_fees,
-                  sum(fee) monthly_fees_amount
-           from merchant_months t join merchants m on m.id = t.merchant_id
-           where (disbursements > 0 or fee > 0) and t.month between $3 and $4
-             and ($5 is null or m.id = $5)
-           group by 1, 2, 3, 4 order by 1, 2, 3, 4 limit $6"#,
-    )
-    .bind(grouping == Grouping::Month)
-    .bind(grouping == Grouping::Merchant)
-    .bind(Sql(period.from))
-    .bind(Sql(period.to))
-    .bind(merchant_id)
-    .bind(limit)
-    .fetch_all(pool)
-    .await?)
+    Ok(sqlx::query_as(include_str!("store/report.sql"))
+        .bind(grouping == Grouping::Month)
+        .bind(grouping == Grouping::Merchant)
+        .bind(Sql(period.from))
+        .bind(Sql(period.to))
+        .bind(merchant_id)
+        .bind(limit)
+        .fetch_all(snapshot)
+        .await?)
 }
 
 /// In order of year and reference. The snapshot must read by index.

@@ -160,24 +160,43 @@ pub struct Filter<'a> {
     pub on_hold: Option<bool>,
 }
 
+macro_rules! passes_filter {
+    () => {
+        "id > $1 and ($3 is null or id = $3)
+         and ($4 is not true or id = any(array(select merchant_id from held_merchants)))
+         and ($4 is not false or id not in (select merchant_id from held_merchants))
+         and ($5 is null or strpos(key, $5) > 0 or strpos(lower(concat_ws(' ', name, email)), $5) > 0)"
+    };
+}
+
 pub async fn page(
     database: impl PgExecutor<'_>,
     filter: &Filter<'_>,
     page: &Page<i32>,
 ) -> Result<Vec<Merchant>> {
-    Ok(sqlx::query_as(select_merchants!(
-        "where id > $1 and ($3 is null or id = $3) and ($4 is null or $4 = (id in (select merchant_id from held_merchants)))
-           and ($5 is null or strpos(key, $5) > 0
-                or strpos(lower(concat_ws(' ', name, email)), $5) > 0)
-         order by id limit $2"
-    ))
-    .bind(page.after.unwrap_or(0))
-    .bind(page.fetch())
-    .bind(filter.id)
-    .bind(filter.on_hold)
-    .bind(filter.search.map(str::to_lowercase))
-    .fetch_all(database)
-    .await?)
+    let query = match filter.search {
+        None => concat!(select_merchants!("where "), passes_filter!(), " order by id limit $2"),
+        // The blocks are looked into in order, until the page is full.
+        Some(_) => concat!(
+            select_merchants!("where id = any(array("),
+            "select found.id
+             from (select distinct first_id from merchant_texts
+                   where first_id + 31 > $1 and strpos(text, $5) > 0
+                   order by first_id offset 0) block,
+                  lateral (select id from merchants
+                           where id between first_id and first_id + 31 and ",
+            passes_filter!(),
+            " order by id offset 0) found limit $2)) order by id"
+        ),
+    };
+    Ok(sqlx::query_as(query)
+        .bind(page.after.unwrap_or(0))
+        .bind(page.fetch())
+        .bind(filter.id)
+        .bind(filter.on_hold)
+        .bind(filter.search.map(str::to_lowercase))
+        .fetch_all(database)
+        .await?)
 }
 
 /// Terms to store, with the line of the file that they came from.

@@ -107,7 +107,13 @@ pub async fn list(
     filter: Filter,
     page: Page<(Date, i32)>,
 ) -> Result<wire::DisbursementList> {
-    let mut rows = store::page(pool, filter, &page).await?;
+    let mut rows = match filter.run_id {
+        Some(run_id) => {
+            let found = store::page_of_run(pool, run_id, &filter, &page).await?;
+            found.ok_or_else(|| Rejection::UnknownRun(run_id.to_string()))?
+        }
+        None => store::page(pool, filter, &page).await?,
+    };
     let next_cursor = page.finish(&mut rows, |row| (row.date, row.merchant_id));
     Ok(wire::DisbursementList { data: rows.into_iter().map(Into::into).collect(), next_cursor })
 }

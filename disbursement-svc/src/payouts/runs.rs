@@ -3,6 +3,8 @@
 //! its caller and the replica that started it.
 
 mod dry;
+mod expected;
+mod preview;
 mod settle;
 mod store;
 pub mod summary;
@@ -13,7 +15,9 @@ use std::time::Duration;
 
 pub use dry::dry;
 use jiff::{Timestamp, civil::Date};
-use platform::{Result, audit::Entry, events::Events, identity::Caller, input};
+use platform::{
+    Result, audit::Entry, copy::column, db::Sql, events::Events, identity::Caller, input,
+};
 use proto::disbursement as wire;
 use rules::calendar;
 use serde_json::json;
@@ -21,6 +25,7 @@ use sqlx::PgPool;
 use tokio::sync::watch;
 use uuid::Uuid;
 
+use self::{expected::Expected, store::tasks::NewTask};
 use crate::{
     journal::Journal,
     locks::{self, Lock},
@@ -57,6 +62,8 @@ pub struct Request {
     pub merchant: Option<Merchant>,
     /// Who started the run.
     pub actor: Caller,
+    /// Of the preview that the run must not differ from.
+    pub digest: Option<String>,
 }
 
 impl Request {
@@ -67,8 +74,11 @@ impl Request {
     fn entry(&self, run_id: Uuid) -> Entry {
         let Self { through, backfill, .. } = self;
         let merchant = self.merchant.as_ref().map(|merchant| merchant.terms.reference.as_str());
-        let values =
+        let mut values =
             json!({"through": through, "backfill": backfill, "merchant_reference": merchant});
+        if let Some(digest) = &self.digest {
+            values["digest"] = json!(digest);
+        }
         let detail = format!("through {through}, for {}", merchant.unwrap_or("all merchants"));
         Entry::new("run.started", run_id).detail(detail).after(&values)
     }
@@ -111,6 +121,7 @@ pub async fn start(
     attempt: Option<i32>,
     now: Timestamp,
 ) -> Result<()> {
+    let expected = dry::expectation(runner, request).await?;
     let mut transaction = runner.pool.begin().await?;
     if !store::insert(&mut transaction, id, request, attempt, now).await? {
         return Ok(());
@@ -122,8 +133,8 @@ pub async fn start(
         store::idle::stop_woken(&mut transaction, request).await?;
     }
     let to_run = store::idle::merchants_to_run(&mut transaction, request).await?;
-    let tasks = to_run.into_iter().map(|(id, covered)| (id, request.skip_reason(*covered)));
-    store::tasks::insert(&mut transaction, id, tasks.collect()).await?;
+    let tasks = new_tasks(request, &to_run, expected.as_ref())?;
+    store::tasks::insert(&mut transaction, id, tasks).await?;
     if is_of_all {
         store::idle::advance(&mut transaction, request.through).await?;
     }
@@ -131,4 +142,22 @@ pub async fn start(
     transaction.commit().await?;
     runner.started.send_replace(());
     Ok(())
+}
+
+/// Refuses where a merchant of the preview would get no task, as when another run has just paid it.
+fn new_tasks(
+    request: &Request,
+    to_run: &[(i32, Sql<Date>)],
+    expected: Option<&Expected>,
+) -> Result<Vec<NewTask>> {
+    let tasks = column(to_run, |&(merchant_id, Sql(covered))| NewTask {
+        merchant_id,
+        skip_reason: request.skip_reason(covered),
+        expected_mark: expected.map(|expected| expected.mark_of(merchant_id)),
+    });
+    let queued = tasks.iter().filter(|task| task.skip_reason.is_none());
+    if expected.is_some_and(|all| !all.is_covered_by(queued.map(|task| task.merchant_id))) {
+        return Err(Rejection::RunPreviewChanged.into());
+    }
+    Ok(tasks)
 }

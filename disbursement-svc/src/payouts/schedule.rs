@@ -89,7 +89,8 @@ pub async fn tick(runner: &Runner, daily_run: DailyRun, now: Timestamp) -> Resul
     }
     if let Some(attempt) = next_attempt(last.as_ref(), now) {
         let actor = Caller::service(DISBURSEMENT_SVC);
-        let request = Request { through: day, backfill: false, merchant: None, actor };
+        let request =
+            Request { through: day, backfill: false, merchant: None, actor, digest: None };
         let starting = runs::start(runner, Uuid::now_v7(), &request, Some(attempt), now);
         starting.instrument(trace::resume("scheduled run", "")).await?;
     }

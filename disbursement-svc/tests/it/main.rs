@@ -13,6 +13,7 @@ mod lists;
 mod merchants;
 mod model;
 mod orders;
+mod previews;
 mod races;
 mod runs;
 mod schedule;

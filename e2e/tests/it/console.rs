@@ -15,6 +15,7 @@ mod month;
 mod pending;
 mod prices;
 mod privacy;
+mod runs;
 mod single_sign_on;
 mod verify;
 mod viewer;

@@ -11,7 +11,9 @@ pub(super) fn operations() -> Vec<Operation> {
             .summary("Run the payouts")
             .describe(
                 "Answers when the run is done. Running the same days again changes nothing. A dry \
-                 run is not stored.",
+                 run is not stored. Send its `digest` to pay exactly what it showed: the run is \
+                 refused if it would differ, and a merchant whose payouts change while it is \
+                 under way is paid nothing and listed in `failures`.",
             )
             .example(r#"{"through": "2024-05-31", "backfill": true, "dry_run": true}"#)
             .refuses(&[UNKNOWN, CONFLICT, RULE])

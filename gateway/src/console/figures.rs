@@ -2,7 +2,7 @@
 //! a line beneath the row says what is in it.
 
 use money::Currency;
-use proto::disbursement::{Disbursement, RunTotal};
+use proto::disbursement::{Disbursement, RunLine, RunTotal};
 
 use super::format::{self, Figure};
 
@@ -21,6 +21,17 @@ pub fn of_disbursement(payout: &Disbursement) -> Other {
         .plus("reserve released", &payout.reserve_released)
         .minus("debt brought forward", &payout.debt_in)
         .plus("debt carried forward", &payout.debt_out)
+}
+
+pub fn of_line(line: &RunLine) -> Other {
+    Other::new(&line.currency)
+        .minus("minimum fees", &line.minimum_fees)
+        .minus("VAT", &line.vat)
+        .plus("adjustments", &line.adjustments)
+        .minus("reserve held", &line.reserve_held)
+        .plus("reserve released", &line.reserve_released)
+        .minus("debt brought forward", &line.debt_in)
+        .plus("debt carried forward", &line.debt_out)
 }
 
 pub fn of_run(total: &RunTotal) -> Other {

@@ -4,12 +4,17 @@ with months as (
     select min(month) first, max(month) last from merchant_months where month between $1 and $2
 )
 select year, null::date as month, merchant_reference, currency, disbursements, amount_disbursed,
-       order_fees, monthly_fees, monthly_fees_amount
+       order_fees, monthly_fees, monthly_fees_amount,
+       (select coalesce(sum(amount), 0) from unpaid_amounts
+        where merchant_id = page.id
+          and date_trunc('month', date::timestamp)::date
+              between greatest($1, make_date(year, 1, 1)) and least($2, make_date(year, 12, 1))
+       ) amount_unpaid
 from months,
      generate_series(greatest(extract(year from first)::int4, $4), extract(year from last)::int4)
          as year,
      lateral (
-         select m.reference collate "C" merchant_reference, m.currency, disbursements,
+         select m.id, m.reference collate "C" merchant_reference, m.currency, disbursements,
                 amount_disbursed, order_fees, monthly_fees, monthly_fees_amount
          from merchants m, lateral (
              select sum(disbursements)::int8 disbursements, sum(amount_disbursed) amount_disbursed,

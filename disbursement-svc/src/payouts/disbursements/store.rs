@@ -7,10 +7,11 @@ use rules::{payment_state::Status, payout::Figures};
 use sqlx::{
     AssertSqlSafe, FromRow, PgConnection, PgExecutor, PgPool, QueryBuilder, Row, postgres::PgRow,
 };
+use uuid::Uuid;
 
 use super::{Disbursement, LatestPayment, reference};
 use crate::{
-    database::{Columns, cursor_date, direction},
+    database::{self, Columns, cursor_date, direction},
     merchants::Merchant,
 };
 
@@ -89,6 +90,7 @@ pub struct Filter {
     pub merchant: Option<Merchant>,
     pub dates: DateRange,
     pub status: Option<Status>,
+    pub run_id: Option<Uuid>,
     pub newest_first: bool,
 }
 
@@ -97,7 +99,7 @@ pub async fn page(
     filter: Filter,
     page: &Page<(Date, i32)>,
 ) -> Result<Vec<Disbursement>> {
-    let Filter { merchant, dates: DateRange { from, to }, status, newest_first } = filter;
+    let Filter { merchant, dates: DateRange { from, to }, status, newest_first, .. } = filter;
     let (beyond, order) = direction(newest_first);
     let after = page.after.map(|(date, merchant_id)| (cursor_date(date), merchant_id));
     let mut query = QueryBuilder::new(SELECT_DISBURSEMENTS);
@@ -123,6 +125,54 @@ pub async fn page(
     }
     query.push(" limit ").push_bind(page.fetch());
     Ok(query.build_query_as().fetch_all(pool).await?)
+}
+
+/// By merchant and date, which is the order of the run's tasks, so that a page reads only its own.
+/// A task's disbursements are its merchant's last ones up to the day that it reached. None where
+/// there is no such run.
+pub async fn page_of_run(
+    pool: &PgPool,
+    run_id: Uuid,
+    filter: &Filter,
+    page: &Page<(Date, i32)>,
+) -> Result<Option<Vec<Disbursement>>> {
+    let mut snapshot = database::begin_snapshot_by_index(pool).await?;
+    let run = sqlx::query_scalar("select through from runs where id = $1").bind(run_id);
+    let through: Option<Sql<Date>> = run.fetch_optional(&mut *snapshot).await?;
+    let Some(through) = through else { return Ok(None) };
+    let (beyond, order) = direction(filter.newest_first);
+    let query = format!(
+        "{SELECT_DISBURSEMENTS} where reference = any(array(
+             select made.reference
+             from (select merchant_id, disbursements,
+                          to_char(coalesce(last_payout_day, $2), 'YYYYMMDD') last_day,
+                          (select code from merchants where id = merchant_id) code
+                   from run_tasks
+                   where run_id = $1 and disbursements > 0 and ($3 is null or merchant_id = $3)
+                     and ($4 is null or merchant_id {beyond}= $4)
+                   order by merchant_id {order} offset 0) task,
+                  lateral (
+                      select reference
+                      from (select reference, date, status from disbursements
+                            where reference between task.code and task.code || task.last_day
+                            order by reference desc limit task.disbursements) own
+                      where date between $6 and $7 and ($8 is null or status = $8)
+                        and ($4 is null or (task.merchant_id, date) {beyond} ($4, $5))
+                      order by date {order} offset 0) made
+             limit $9))
+         order by merchant_id {order}, date {order}"
+    );
+    let rows = sqlx::query_as(AssertSqlSafe(query))
+        .bind(run_id)
+        .bind(through)
+        .bind(filter.merchant.as_ref().map(|merchant| merchant.id))
+        .bind(page.after.map(|(_, merchant_id)| merchant_id))
+        .bind(page.after.map(|(date, _)| cursor_date(date)))
+        .bind(Sql(filter.dates.from))
+        .bind(Sql(filter.dates.to))
+        .bind(filter.status.map(|status| status.to_string()))
+        .bind(page.fetch());
+    Ok(Some(rows.fetch_all(&mut *snapshot).await?))
 }
 
 /// Makes the merchant's returned disbursements pending. The caller holds the merchant's lock, as

@@ -1,6 +1,6 @@
 //! The gRPC service for disbursements and their statements.
 
-use platform::{identity::Caller, input::DateRange, page::Page};
+use platform::{Result, identity::Caller, input::DateRange, page::Page};
 use proto::{
     common::RecordId,
     disbursement::{
@@ -11,6 +11,7 @@ use proto::{
 };
 use sqlx::PgPool;
 use tonic::{Request, Response};
+use uuid::Uuid;
 
 use crate::{
     access::{Reply, STAFF_OR_OWNER},
@@ -19,7 +20,7 @@ use crate::{
         disbursements::{self, store::Filter},
         monthly_fees, paid_orders, statement,
     },
-    rejection::word,
+    rejection::{Rejection, word},
 };
 
 pub struct DisbursementsService {
@@ -40,6 +41,7 @@ impl Disbursements for DisbursementsService {
             dates: DateRange::parse(query.from.as_deref(), query.to.as_deref())?,
             status: query.status.as_deref().map(|text| word("status", text)).transpose()?,
             merchant: merchants::scope(&self.pool, &caller, reference).await?,
+            run_id: query.run_id.as_deref().map(run_id).transpose()?,
             newest_first: query.newest_first(),
         };
         Ok(Response::new(disbursements::list(&self.pool, filter, page).await?))
@@ -82,4 +84,8 @@ impl Disbursements for DisbursementsService {
         let merchant_id = merchant.map(|merchant| merchant.id);
         Ok(Response::new(monthly_fees::list(&self.pool, merchant_id, page).await?))
     }
+}
+
+fn run_id(text: &str) -> Result<Uuid> {
+    Ok(text.parse::<Uuid>().map_err(|_| Rejection::UnknownRun(text.to_owned()))?)
 }

@@ -10,7 +10,7 @@ use tonic::{Request, Response};
 
 use crate::{
     access::{Reply, STAFF},
-    merchants,
+    database, merchants,
     payouts::runs::{self, Runner, summary},
     rejection::Rejection,
 };
@@ -27,7 +27,9 @@ impl Runs for Runner {
             None => None,
         };
         let actor = Caller::clone(&caller);
-        let request = runs::Request { through, backfill: asked.backfill(), merchant, actor };
+        // An empty digest fits no preview, and never lifts the check.
+        let (backfill, digest) = (asked.backfill(), asked.digest.clone());
+        let request = runs::Request { through, backfill, merchant, actor, digest };
         let run = if asked.dry_run() {
             runs::dry(self, &request, Timestamp::now()).await?
         } else {
@@ -40,15 +42,15 @@ impl Runs for Runner {
         Caller::of(&request, STAFF)?;
         let RecordId { id } = request.into_inner();
         let id = id.parse().map_err(|_| Error::from(Rejection::UnknownRun(id)))?;
-        let mut connection = self.pool.acquire().await.map_err(Error::from)?;
-        Ok(Response::new(summary::get(&mut connection, id).await?))
+        let mut snapshot = database::begin_snapshot_by_index(&self.pool).await?;
+        Ok(Response::new(summary::get(&mut snapshot, id).await?))
     }
 
     async fn list_runs(&self, request: Request<ListRunsRequest>) -> Reply<RunList> {
         Caller::of(&request, STAFF)?;
         let query = request.into_inner();
         let page = Page::new(query.limit, query.cursor.as_deref())?;
-        let mut connection = self.pool.acquire().await.map_err(Error::from)?;
-        Ok(Response::new(summary::list(&mut connection, page, query.newest_first()).await?))
+        let mut snapshot = database::begin_snapshot_by_index(&self.pool).await?;
+        Ok(Response::new(summary::list(&mut snapshot, page, query.newest_first()).await?))
     }
 }

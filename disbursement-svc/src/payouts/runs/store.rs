@@ -2,6 +2,7 @@
 
 pub mod idle;
 pub mod tasks;
+pub mod totals;
 
 use jiff::{Timestamp, civil::Date};
 use platform::{Result, db::Sql, page::Page, telemetry::trace};
@@ -111,8 +112,10 @@ pub async fn close(transaction: &mut PgConnection, id: Uuid) -> Result<bool> {
 
 /// Spares the next run a step over every lot that the last one paid, and every merchant that it woke.
 pub async fn vacuum_queues(pool: &PgPool) -> Result<()> {
-    sqlx::raw_sql("vacuum (skip_locked, truncate off) unpaid_lots, wake_calls, idle_merchants")
-        .execute(pool)
-        .await?;
+    sqlx::raw_sql(
+        "vacuum (skip_locked, truncate off) unpaid_lots, wake_calls, idle_merchants, month_totals",
+    )
+    .execute(pool)
+    .await?;
     Ok(())
 }

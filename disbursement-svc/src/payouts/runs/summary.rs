@@ -142,7 +142,7 @@ fn add_note(run: &mut wire::Run, note: &Note) {
 
 async fn sums(connection: &mut PgConnection, ids: &[Uuid]) -> Result<BTreeMap<Uuid, Sums>> {
     let mut sums = BTreeMap::<_, Sums>::new();
-    for (run_id, currency, sum) in tasks::sums(connection, ids).await? {
+    for (run_id, currency, sum) in store::totals::sums(connection, ids).await? {
         sums.entry(run_id).or_default().0.insert(currency, sum);
     }
     Ok(sums)

@@ -8,7 +8,7 @@ use tracing::Instrument;
 use uuid::Uuid;
 
 use super::{
-    Runner,
+    Runner, expected,
     settle::{Settled, Totals, settle},
     store::{
         self,
@@ -71,7 +71,12 @@ async fn pay(mut transaction: PgTransaction<'_>, claim: &Claim) -> Result<()> {
     // Whatever arrives from here on leaves a wake call that no run can take before this commits.
     locks::shared(&mut transaction, Lock::RunDay).await?;
     let merchants = merchants::store::by_ids(&mut transaction, &claim.merchant_ids).await?;
-    let settled = settle(&mut transaction, merchants, claim.cutoff).await?;
+    let mut settled = settle(&mut transaction, merchants, claim.cutoff).await?;
+    if claim.is_previewed {
+        let marks = column(&settled, |one| (one.merchant.id, expected::mark(one)));
+        let changed = tasks::fail_unexpected(&mut transaction, claim.run_id, &marks).await?;
+        settled.retain(|one| !changed.contains(&one.merchant.id));
+    }
     write::settlements(&mut transaction, &settled, &claim.actor, closed).await?;
     let busy_days =
         column(&settled, |one| (one.merchant.id, one.settlement.position.next_busy_day()));
@@ -106,6 +111,7 @@ fn outcome(settled: &Settled) -> Result<Outcome> {
         merchant_id: settled.merchant.id,
         currency: settled.merchant.terms.currency,
         totals: Totals::of(&settled.settlement)?,
+        last_payout_day: settled.settlement.payouts.last().map(|payout| payout.date),
         is_done: settled.failure.is_none(),
     })
 }
@@ -130,6 +136,8 @@ async fn close(runner: &Runner, transaction: &mut PgConnection, id: Uuid) -> Res
     if !store::close(transaction, id).await? {
         return Ok(0);
     }
+    store::totals::keep(transaction, id).await?;
+    store::totals::fold_months(transaction).await?;
     let run = summary::get(transaction, id).await?;
     tracing::info!(run = run.id, run.through, run.status, run.disbursements, "run finished");
     runner.events.emit(transaction, &format!("run.{}", run.status), &run).await?;

@@ -45,3 +45,15 @@ select format('merchant %s has a minimum fee for %s, after its last assessed mon
               m.reference, to_char(month, 'YYYY-MM'))
 from merchant_months join merchants m on m.id = merchant_id
 where minimum is not null and month > coalesce(m.assessed_through, '-infinity')
+union all
+select format('the totals of all merchants in %s for %s are not the sum of their own',
+              currency, to_char(month, 'YYYY-MM'))
+from (select month, currency, disbursements, amount_disbursed, order_fees, monthly_fees,
+             monthly_fees_amount
+      from month_totals
+      union all
+      select month, currency, -disbursements, -amount_disbursed, -order_fees, -(fee > 0)::int4, -fee
+      from merchant_months join merchants m on m.id = merchant_id) both_sides
+group by month, currency
+having (sum(disbursements), sum(amount_disbursed), sum(order_fees), sum(monthly_fees),
+        sum(monthly_fees_amount)) <> (0, 0, 0, 0, 0)

@@ -24,3 +24,19 @@ with reported as (
 select format('the %s of merchant %s are not what its runs reported', wrong, m.reference)
 from judged left join merchants m using (id)
 where wrong is not null
+union all
+select format('the totals of run %s are not the sum of its tasks', run_id)
+from (select run_id, currency,
+             array[disbursements, orders, gross, fees, refunds, adjustments, vat, reserve_held,
+                   reserve_released, amount, monthly_fees, monthly_fees_amount] totals
+      from run_totals) kept
+full join (
+    select run_id, currency,
+           array[sum(disbursements), sum(orders), sum(gross), sum(fees), sum(refunds),
+                 sum(adjustments), sum(vat), sum(reserve_held), sum(reserve_released), sum(amount),
+                 sum(monthly_fees), sum(monthly_fees_amount)] totals
+    from run_tasks
+    where (disbursements > 0 or monthly_fees > 0)
+      and run_id in (select id from runs where status <> 'running')
+    group by run_id, currency) summed using (run_id, currency)
+where kept.totals is distinct from summed.totals

@@ -57,8 +57,9 @@ async fn a_statement_and_its_csv_hold_every_page() {
     assert_eq!(column(&admin.get("/v1/merchants?format=csv").await, "name"), ["'=1+1"]);
     assert_eq!(
         admin.get("/v1/reports/yearly?format=csv").await.text(),
-        "year,currency,disbursements,amount_disbursed,order_fees,monthly_fees,monthly_fees_amount\n\
-         2024,EUR,1,20790.00,210.00,0,0.00\n"
+        "year,currency,disbursements,amount_disbursed,order_fees,monthly_fees,monthly_fees_amount,\
+         amount_paid,amount_unpaid\n\
+         2024,EUR,1,20790.00,210.00,0,0.00,0.00,20790.00\n"
     );
     let import = format!("/v1/imports/{}", import["id"].as_str().unwrap());
     assert_eq!(column(&admin.get(&format!("{import}/errors?format=csv")).await, "amount"), ["ten"]);

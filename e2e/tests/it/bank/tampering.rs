@@ -45,6 +45,8 @@ const OF_DISBURSEMENTS: &[Tampering] = &[
     ("merchant_months", "", "minimum > 0", "merchant cy"),
     ("fee_entries", "amount = amount + 1", "true", "merchant cy"),
     ("fee_entries", "", "true", "merchant cy"),
+    ("month_totals", "order_fees = order_fees + 1", "true", "all merchants"),
+    ("run_totals", "amount = amount + 1", "true", "sum of its tasks"),
     ("run_tasks", "amount = amount + 1", "amount = 1999", "merchant ada"),
     ("merchant_months", "minimum = minimum + 5000", "mode = 'record'", "merchant ada"),
     ("intakes", "accepted = accepted + 1", "kind = 'orders'", "import"),

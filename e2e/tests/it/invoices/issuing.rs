@@ -4,7 +4,7 @@ use jiff::ToSpan;
 use platform::input::today;
 use serde_json::{Value, json};
 
-use super::{Market, cents, code, company, fields, merged, text};
+use super::{Market, cents, code, company, fields, identity, merged, text};
 
 const FIGURES: &str = "number kind merchant_reference net vat total taken due status";
 
@@ -179,4 +179,36 @@ async fn the_company_is_checked_and_audited() {
     assert_eq!(market.admin.get("/v1/company").await.expect(200), stored);
     let entries = market.admin.list("/v1/audit/log?action=company.changed").await;
     assert_eq!((entries.len(), text(&entries[0]["after"]["iban"])), (1, "ES91…1332"));
+}
+
+#[tokio::test]
+async fn the_checklist_counts_the_merchants_with_no_invoice_in_force() {
+    let market = Market(crate::stack(&[]).await);
+    market.set_company(company()).await.expect(200);
+    let last_day = today().first_of_month().yesterday().unwrap();
+    let (first_day, month) = (last_day.first_of_month(), last_day.strftime("%Y-%m").to_string());
+    for reference in ["ada", "bo"] {
+        let shop = json!({
+            "reference": reference, "live_on": first_day, "disbursement_frequency": "DAILY",
+            "minimum_monthly_fee": "0",
+        });
+        market.admin.post("/v1/merchants", merged(shop, identity())).await.expect(201);
+        let order = json!({
+            "id": reference, "merchant_reference": reference, "amount": "100.00",
+            "created_at": first_day,
+        });
+        market.admin.post("/v1/orders", order).await.expect(201);
+    }
+    market.admin.post("/v1/runs", json!({"through": last_day})).await.expect(200);
+    market.assert_verified().await;
+    let close = format!("/v1/periods/{month}/close");
+    market.admin.post(&close, json!({"confirm": true})).await.expect(200);
+
+    let missing =
+        async || market.admin.get("/v1/checklist").await.expect(200)["missing_invoices"].take();
+    assert_eq!(missing().await, 2);
+    market.admin.post("/v1/invoices", json!({"month": month})).await.expect(200);
+    assert_eq!(missing().await, 0);
+    market.step("INV-000001", "cancel", json!({"reason": "Wrong street"})).await.expect(200);
+    assert_eq!(missing().await, 1);
 }

@@ -30,7 +30,8 @@ fn every_row(filter: &Filter) -> ListDisbursementsRequest {
         from: given(&filter.from),
         to: given(&filter.to),
         status: given(&filter.status),
-        newest_first: Some(true),
+        run_id: given(&filter.run),
+        newest_first: Some(filter.run.is_empty()),
         ..Default::default()
     }
 }

@@ -9,10 +9,14 @@ pub struct Filter {
     pub from: String,
     pub to: String,
     pub status: String,
+    /// For disbursements alone.
+    pub run: String,
 }
 
 impl Filter {
     pub fn is_set(&self) -> bool {
-        [&self.merchant, &self.from, &self.to, &self.status].iter().any(|field| !field.is_empty())
+        [&self.merchant, &self.from, &self.to, &self.status, &self.run]
+            .iter()
+            .any(|field| !field.is_empty())
     }
 }

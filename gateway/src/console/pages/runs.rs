@@ -2,8 +2,10 @@
 
 use platform::input::today;
 use proto::{
-    disbursement::{ListRunsRequest, Run, RunList, StartRunRequest},
-    rpc::runs,
+    disbursement::{
+        DisbursementList, ListDisbursementsRequest, ListRunsRequest, Run, RunList, StartRunRequest,
+    },
+    rpc::{disbursements, runs},
 };
 use serde::Deserialize;
 
@@ -24,11 +26,18 @@ struct RunForm {
     through: String,
     merchant: String,
     backfill: bool,
+    /// Of the preview that the person saw.
+    digest: String,
 }
 
 impl Default for RunForm {
     fn default() -> Self {
-        Self { through: today().to_string(), merchant: String::new(), backfill: false }
+        Self {
+            through: today().to_string(),
+            merchant: String::new(),
+            backfill: false,
+            digest: String::new(),
+        }
     }
 }
 
@@ -58,11 +67,12 @@ async fn preview(context: Context) -> Page {
     show(&context, form, preview).await
 }
 
+/// A refusal comes with a new preview, so that the person sees what would be paid now.
 async fn start(context: Context) -> Page {
     let form: RunForm = context.form()?;
     match run(&context, &form, false).await? {
         Some(run) => go_to(&link::run(&run.id)),
-        None => show(&context, form, None).await,
+        None => preview(context).await,
     }
 }
 
@@ -72,6 +82,7 @@ async fn run(context: &Context, form: &RunForm, dry_run: bool) -> Result<Option<
         backfill: Some(form.backfill),
         merchant_reference: given(&form.merchant),
         dry_run: Some(dry_run),
+        digest: given(&form.digest).filter(|_| !dry_run),
     };
     Ok(context.attempt(context.call(runs::START_RUN, request).await))
 }
@@ -88,9 +99,21 @@ async fn show(context: &Context, form: RunForm, preview: Option<Run>) -> Page {
 struct RunPage<'a> {
     context: &'a Context,
     run: Run,
+    disbursements: DisbursementList,
 }
 
 async fn open(context: Context) -> Page {
     let run = context.call(runs::GET_RUN, context.record_id()).await?;
-    context.show(RunPage { context: &context, run })
+    let mut disbursements = DisbursementList::default();
+    if context.may("list_disbursements") {
+        let own = ListDisbursementsRequest {
+            run_id: Some(run.id.clone()),
+            limit: PAGE_ROWS,
+            cursor: context.cursor(),
+            ..Default::default()
+        };
+        disbursements =
+            context.listing(context.call(disbursements::LIST_DISBURSEMENTS, own).await)?;
+    }
+    context.show(RunPage { context: &context, run, disbursements })
 }

@@ -18,8 +18,6 @@ select (select max(day) from lots where day between $1 and $2) latest_order,
            statements_through,
        (select count(*) from bank_entries join own_accounts using (account, currency)
         where status = 'unmatched' and booked_on <= $2) unmatched_entries,
-       -- Each even revision cancels the one before it.
-       (select count(distinct merchant_id) from closed_charges c
-        where month = $1 and merchant_id not in (
-            select merchant_id from invoices where month = $1
-            group by merchant_id having max(revision) % 2 = 1)) missing_invoices
+       coalesce((select count from periods p join uninvoiced_counts on period_id = p.id
+                 where month = $1 and closed_at is not null and reopened_at is null), 0)
+           missing_invoices

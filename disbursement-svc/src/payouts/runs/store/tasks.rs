@@ -1,20 +1,18 @@
 //! The SQL for run tasks. A task is one merchant's part of one run.
 
+use jiff::civil::Date;
 use money::Currency;
 use platform::{
     Result,
     copy::{Rows, column},
     db::Sql,
 };
-use sqlx::{FromRow, PgConnection, Row, postgres::PgRow};
+use sqlx::{FromRow, PgConnection};
 use uuid::Uuid;
 
-use crate::{
-    database::minor_units,
-    payouts::{
-        positions::Cutoff,
-        runs::{settle::Totals, summary::Sum},
-    },
+use crate::payouts::{
+    positions::Cutoff,
+    runs::{expected, settle::Totals},
 };
 
 /// Enough to spread a transaction's fixed cost, and few enough for workers to share a small run.
@@ -24,18 +22,24 @@ pub const BACKFILLED_AT_ONCE: i64 = 8;
 const MAX_TRIES: i32 = 4;
 const FIRST_BACKOFF_MILLISECONDS: i32 = 250;
 
-/// Each is a merchant's id, and the reason if it is skipped.
+pub struct NewTask {
+    pub merchant_id: i32,
+    pub skip_reason: Option<String>,
+    pub expected_mark: Option<i64>,
+}
+
 pub async fn insert(
     transaction: &mut PgConnection,
     run_id: Uuid,
-    tasks: Vec<(i32, Option<String>)>,
+    tasks: Vec<NewTask>,
 ) -> Result<()> {
-    let mut rows =
-        Rows::new("copy run_tasks (run_id, merchant_id, state, reason) from stdin binary");
-    for (merchant_id, reason) in tasks {
-        let state = if reason.is_some() { "skipped" } else { "waiting" };
+    let mut rows = Rows::new(
+        "copy run_tasks (run_id, merchant_id, state, reason, expected_mark) from stdin binary",
+    );
+    for NewTask { merchant_id, skip_reason, expected_mark } in tasks {
+        let state = if skip_reason.is_some() { "skipped" } else { "waiting" };
         rows.row().add(run_id.as_bytes().as_slice()).add(merchant_id);
-        rows.add(state).add(reason.as_deref());
+        rows.add(state).add(skip_reason.as_deref()).add(expected_mark);
     }
     rows.insert(transaction).await
 }
@@ -49,6 +53,8 @@ pub struct Claim {
     pub backfill: bool,
     pub actor: String,
     pub traceparent: String,
+    /// Whether its tasks may pay only what a preview showed.
+    pub is_previewed: bool,
     pub merchant_ids: Vec<i32>,
 }
 
@@ -57,6 +63,7 @@ pub struct Claim {
 pub async fn claim(transaction: &mut PgConnection) -> Result<Option<Claim>> {
     Ok(sqlx::query_as(
         "select r.id run_id, r.through, r.horizon, r.backfill, r.actor, r.traceparent,
+                first.expected_mark is not null as is_previewed,
                 case when first.failures > 0 then array[first.merchant_id] else array(
                     select merchant_id from run_tasks
                     where run_id = r.id and state = 'waiting' and failures = 0
@@ -64,7 +71,7 @@ pub async fn claim(transaction: &mut PgConnection) -> Result<Option<Claim>> {
                     for update skip locked) end merchant_ids
          from (select id, through, backfill, horizon, actor, traceparent from runs
                where status = 'running' order by sequence offset 0) r,
-              lateral (select merchant_id, failures from run_tasks
+              lateral (select merchant_id, failures, expected_mark from run_tasks
                        where run_id = r.id and state = 'waiting' and due_at <= now()
                        order by merchant_id limit 1 for update skip locked) first
          limit 1",
@@ -75,15 +82,39 @@ pub async fn claim(transaction: &mut PgConnection) -> Result<Option<Claim>> {
     .await?)
 }
 
+/// Each of `marks` is a merchant, and the mark of what it comes to now. Fails the tasks that expect
+/// another, with no further try, and gives their merchants.
+pub async fn fail_unexpected(
+    transaction: &mut PgConnection,
+    run_id: Uuid,
+    marks: &[(i32, i64)],
+) -> Result<Vec<i32>> {
+    Ok(sqlx::query_scalar(
+        "update run_tasks t set state = 'failed', reason = $4
+         from unnest($2, $3) found (merchant_id, mark)
+         where t.run_id = $1 and t.merchant_id = any($2) and t.merchant_id = found.merchant_id
+           and t.expected_mark <> found.mark
+         returning t.merchant_id",
+    )
+    .bind(run_id)
+    .bind(column(marks, |&(merchant_id, _)| merchant_id))
+    .bind(column(marks, |&(_, mark)| mark))
+    .bind(expected::CHANGED)
+    .fetch_all(transaction)
+    .await?)
+}
+
 /// What one try at a task paid.
 pub struct Outcome {
     pub merchant_id: i32,
     pub currency: Currency,
     pub totals: Totals,
+    pub last_payout_day: Option<Date>,
     /// False where it stopped short, and must be tried again.
     pub is_done: bool,
 }
 
+/// A task that stopped short has paid all that its preview showed, so a further try may pay nothing.
 pub async fn record(transaction: &mut PgConnection, run_id: Uuid, all: &[Outcome]) -> Result<()> {
     sqlx::query(
         "update run_tasks t
@@ -94,11 +125,13 @@ pub async fn record(transaction: &mut PgConnection, run_id: Uuid, all: &[Outcome
              vat = t.vat + o.vat, reserve_held = t.reserve_held + o.reserve_held,
              reserve_released = t.reserve_released + o.reserve_released,
              amount = t.amount + o.amount, monthly_fees = t.monthly_fees + o.monthly_fees,
-             monthly_fees_amount = t.monthly_fees_amount + o.monthly_fees_amount
-         from unnest($2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16) o (
+             monthly_fees_amount = t.monthly_fees_amount + o.monthly_fees_amount,
+             last_payout_day = greatest(t.last_payout_day, o.last_payout_day),
+             expected_mark = case when t.expected_mark is not null then $18 end
+         from unnest($2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17) o (
               merchant_id, is_done, currency, disbursements, orders, gross, fees, refunds,
               adjustments, vat, reserve_held, reserve_released, amount, monthly_fees,
-              monthly_fees_amount)
+              monthly_fees_amount, last_payout_day)
          where t.run_id = $1 and t.merchant_id = any($2) and t.merchant_id = o.merchant_id",
     )
     .bind(run_id)
@@ -117,6 +150,8 @@ pub async fn record(transaction: &mut PgConnection, run_id: Uuid, all: &[Outcome
     .bind(column(all, |one| one.totals.amount))
     .bind(column(all, |one| one.totals.monthly_fees))
     .bind(column(all, |one| one.totals.monthly_fees_amount))
+    .bind(column(all, |one| one.last_payout_day.map(Sql)))
+    .bind(expected::NOTHING)
     .execute(transaction)
     .await?;
     Ok(())
@@ -174,40 +209,4 @@ pub async fn notes(
     .bind(limit)
     .fetch_all(connection)
     .await?)
-}
-
-/// By run and currency, of the tasks that made a disbursement or charged a monthly fee.
-pub async fn sums(
-    connection: &mut PgConnection,
-    run_ids: &[Uuid],
-) -> Result<Vec<(Uuid, Currency, Sum)>> {
-    let query = sqlx::query(
-        "select run_id, currency, sum(disbursements)::int8 disbursements, sum(orders)::int8 orders,
-                sum(gross) gross, sum(fees) fees, sum(refunds) refunds, sum(adjustments) adjustments,
-                sum(vat) vat, sum(reserve_held) reserve_held, sum(reserve_released) reserve_released,
-                sum(amount) amount, sum(monthly_fees)::int8 monthly_fees,
-                sum(monthly_fees_amount) monthly_fees_amount
-         from run_tasks where run_id = any($1) and (disbursements > 0 or monthly_fees > 0)
-         group by run_id, currency",
-    );
-    let read = |row: PgRow| {
-        let count = |column: &str| row.try_get(column).map(i64::unsigned_abs);
-        let amount = |column: &str| row.try_get(column).map(minor_units);
-        let sum = Sum {
-            disbursements: count("disbursements")?,
-            orders: count("orders")?,
-            gross: amount("gross")?,
-            fees: amount("fees")?,
-            refunds: amount("refunds")?,
-            adjustments: amount("adjustments")?,
-            vat: amount("vat")?,
-            reserve_held: amount("reserve_held")?,
-            reserve_released: amount("reserve_released")?,
-            amount: amount("amount")?,
-            monthly_fees: count("monthly_fees")?,
-            monthly_fees_amount: amount("monthly_fees_amount")?,
-        };
-        Ok((row.try_get::<Uuid, _>("run_id")?, row.try_get::<Sql<Currency>, _>("currency")?.0, sum))
-    };
-    Ok(query.bind(run_ids).try_map(read).fetch_all(connection).await?)
 }
