@@ -15,6 +15,7 @@ SKIP += $(if $(shell command -v oidc-provider-mock),,--skip mock_provider)
 SKIP += $(if $(shell command -v pdftotext),,--skip pdftotext)
 SKIP += $(if $(REMIT_UBL_PYTHON),,--skip en16931)
 SKIP += $(if $(shell command -v hledger),,--skip hledger)
+SKIP += $(if $(shell command -v aiosmtpd),,--skip aiosmtpd)
 
 help: ## List these targets
 	@grep -hE '^[a-z-]+:.*## ' $(MAKEFILE_LIST) | awk -F ':.*## ' '{printf "  make %-14s %s\n", $$1, $$2}'

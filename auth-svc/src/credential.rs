@@ -74,7 +74,7 @@ async fn bearer_of_token(
     let session = sessions::find(pool, token.jti).await?;
     match session {
         Some(session) if session.ended_at.is_some() => Err(Denial::EndedSession.into()),
-        // From the provider. Role and subject are those that were signed, whatever the row says.
+        // From the provider or a link. Role and subject are as signed, whatever the row says.
         Some(session) if session.key_id.is_none() => {
             let caller = Caller::new(&token.client_id, token.role, &token.sub);
             let caller = Caller { also: session.also_counts_as, ..caller };

@@ -3,14 +3,14 @@
 use jiff::Timestamp;
 use platform::{
     error::Refusal,
-    identity::{Caller, Passes},
+    identity::{Caller, DISBURSEMENT_SVC, Passes, Role},
     page::Page,
 };
 use proto::{
     auth::{
-        ApiKey, ApiKeyList, CreateKeyRequest, Credential, Identity, Jwks, ProviderAnswer,
-        ProviderRedirect, SessionList, Token, authentication_server::Authentication, keys_server,
-        sessions_server::Sessions,
+        ApiKey, ApiKeyList, CreateKeyRequest, Credential, Identity, Jwks, MerchantSession,
+        ProviderAnswer, ProviderRedirect, SessionList, Token,
+        authentication_server::Authentication, keys_server, sessions_server::Sessions,
     },
     common::{Empty, PageRequest, RecordId},
 };
@@ -70,6 +70,19 @@ impl Api {
         Ok(Response::new(token))
     }
 
+    /// The session's own id stands in for that of a key.
+    async fn open_without_key(
+        &self,
+        role: Role,
+        subject: String,
+        also: Vec<String>,
+    ) -> Answer<Token> {
+        let id = Uuid::new_v4();
+        let caller = Caller { also, ..Caller::new(id, role, subject) };
+        let claims = Claims::new(&caller, Timestamp::now(), sessions::LIFETIME);
+        self.open_session(&caller, &Claims { jti: id, ..claims }).await
+    }
+
     async fn jwks(&self) -> Answer<Jwks> {
         let keys = self.tokens.published(Timestamp::now()).await?;
         Ok(Response::new(Jwks { keys: keys.into_iter().map(Into::into).collect() }))
@@ -127,11 +140,7 @@ impl Authentication for Api {
         let found = self.provider()?.finish(request.into_inner(), Timestamp::now()).await;
         let StaffMember { subject, role, account } =
             found.inspect_err(|error| tracing::warn!(%error, "a sign-in was refused"))?;
-        // There is no key, so the session's own id stands in for one.
-        let id = Uuid::new_v4();
-        let caller = Caller { also: vec![account], ..Caller::new(id, role, subject) };
-        let claims = Claims::new(&caller, Timestamp::now(), sessions::LIFETIME);
-        self.open_session(&caller, &Claims { jti: id, ..claims }).await
+        self.open_without_key(role, subject, vec![account]).await
     }
 }
 
@@ -143,6 +152,12 @@ impl Sessions for Api {
         let mut found = sessions::list(&self.pool, &page, Timestamp::now()).await?;
         let next_cursor = page.finish(&mut found, |session| session.sequence);
         Ok(Response::new(SessionList { data: found.iter().map(Into::into).collect(), next_cursor }))
+    }
+
+    async fn start_merchant_session(&self, request: Request<MerchantSession>) -> Answer<Token> {
+        Caller::require_service(&request, DISBURSEMENT_SVC)?;
+        let MerchantSession { merchant_reference, also_counts_as } = request.into_inner();
+        self.open_without_key(Role::Merchant, merchant_reference, also_counts_as).await
     }
 
     async fn end_session(&self, request: Request<RecordId>) -> Answer<Empty> {

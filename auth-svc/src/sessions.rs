@@ -3,7 +3,13 @@
 mod store;
 
 use jiff::{SignedDuration, Timestamp};
-use platform::{Result, audit::Entry, error::Refusal, identity::Caller, input};
+use platform::{
+    Result,
+    audit::Entry,
+    error::Refusal,
+    identity::{Caller, Role},
+    input,
+};
 use proto::auth as wire;
 use sqlx::{PgConnection, PgPool};
 pub use store::{Session, find, list};
@@ -55,7 +61,12 @@ async fn end_once(transaction: &mut PgConnection, actor: &Caller, id: Uuid) -> R
 }
 
 fn entry(action: &str, session: &Session) -> Entry {
-    let way = if session.key_id.is_some() { "a key" } else { "single sign-on" };
+    let way = match (session.key_id, session.also_counts_as.as_slice()) {
+        (Some(_), _) => "a key".to_owned(),
+        _ if session.role != Role::Merchant.as_str() => "single sign-on".to_owned(),
+        (None, []) => "a sign-in link".to_owned(),
+        (None, staff) => format!("a sign-in link that also counts as {}", staff.join(", ")),
+    };
     let detail = format!("{} as {}, by {way}", session.subject, session.role);
     Entry::new(action, session.id).detail(detail)
 }

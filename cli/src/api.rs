@@ -160,6 +160,11 @@ impl Api {
         Ok(Self { http: http.build()?, url, key })
     }
 
+    /// A link as a browser needs it, where the answer held only its path.
+    pub fn whole_url(&self, link: &str) -> anyhow::Result<String> {
+        Ok(self.url.join(link)?.into())
+    }
+
     pub async fn call<T: DeserializeOwned>(&self, request: Request) -> anyhow::Result<T> {
         self.read(self.send(request).await?).await
     }

@@ -1,4 +1,4 @@
-# Gives three services a way out, for webhooks and the rate feed. It publishes no port.
+# Gives three services a way out, for webhooks, mail and the rate feed. It publishes no port.
 
 x-webhooks: &webhooks
   REMIT_WEBHOOK_URL:
@@ -12,7 +12,11 @@ services:
       REMIT_RATE_FEED_SECONDS:
   disbursement-svc:
     networks: [private, egress]
-    environment: *webhooks
+    environment:
+      <<: *webhooks
+      REMIT_SMTP_URL:
+      REMIT_MAIL_FROM:
+      REMIT_APPROVALS_MAIL_TO:
   import-svc:
     networks: [private, egress]
     environment: *webhooks

@@ -53,7 +53,7 @@ spec:
         - podSelector:
             matchLabels: {app.kubernetes.io/name: gateway}
       ports: [{port: 50051}]
-  # Postgres, wherever it is. Add your webhook receiver, rate feed and sign-in provider here.
+  # Postgres, wherever it is. Add your webhook receiver, mail server, rate feed and sign-in provider here.
   egress:
     - ports: [{port: 5432}]
 ---

@@ -1,8 +1,8 @@
 //! Merchants, their sales, the runs that pay them, and the bank files that follow.
 //!
 //! Each module uses only those that come before it here: `sealed`, `access`, `asked`, `database`,
-//! `rejection`, `locks`, `ids`, `spellings`, `journal`, `merchants`, `plans`, `sales`, `payouts`, `bank`,
-//! `books`, `approved`, `verify`, `webhooks`.
+//! `rejection`, `locks`, `ids`, `spellings`, `outbox`, `journal`, `merchants`, `plans`, `sales`, `payouts`, `bank`,
+//! `books`, `approved`, `verify`, `webhooks`, `sign_in`, `mail`.
 
 mod access;
 mod approved;
@@ -13,12 +13,15 @@ pub mod database;
 mod ids;
 pub mod journal;
 mod locks;
+mod mail;
 mod merchants;
+mod outbox;
 pub mod payouts;
 mod plans;
 mod rejection;
 pub mod sales;
 pub mod sealed;
+mod sign_in;
 mod spellings;
 pub mod verify;
 pub mod webhooks;
@@ -27,6 +30,7 @@ use clap::builder::BoolishValueParser;
 use jiff::civil::Time;
 use platform::{
     events::{Events, WebhookSettings},
+    grpc::Upstream,
     identity::{AUTH_SVC, DISBURSEMENT_SVC, IMPORT_SVC, PAYMENT_SVC},
     service::{Service, ServiceSettings},
 };
@@ -37,9 +41,10 @@ use proto::disbursement::{
     books_server::BooksServer, checklists_server::ChecklistsServer,
     disbursements_server::DisbursementsServer, external_payments_server::ExternalPaymentsServer,
     intake_server::IntakeServer, invoices_server::InvoicesServer,
-    merchants_server::MerchantsServer, orders_server::OrdersServer,
-    paying_accounts_server::PayingAccountsServer, periods_server::PeriodsServer,
-    reports_server::ReportsServer, runs_server::RunsServer, search_server::SearchServer,
+    merchant_sign_in_server::MerchantSignInServer, merchants_server::MerchantsServer,
+    orders_server::OrdersServer, paying_accounts_server::PayingAccountsServer,
+    periods_server::PeriodsServer, reports_server::ReportsServer, runs_server::RunsServer,
+    search_server::SearchServer, sign_in_links_server::SignInLinksServer,
     webhook_endpoints_server::WebhookEndpointsServer,
 };
 use tonic::service::Routes;
@@ -56,14 +61,16 @@ use crate::{
         search::SearchService,
     },
     journal::Journal,
+    mail::MailSettings,
     payouts::{
         grpc::{DisbursementsService, MerchantsService},
         runs::{Runner, worker},
         schedule::{self, DailyRun},
     },
     sales::{authored::AuthoredService, grpc::OrdersService, intake::IntakeService},
+    sign_in::SignIn,
     verify::{BooksService, daily_digest::DailyDigest},
-    webhooks::{Webhooks, address::Reach},
+    webhooks::{Source, Webhooks, address::Reach},
 };
 
 pub static MIGRATIONS: sqlx::migrate::Migrator = sqlx::migrate!();
@@ -74,7 +81,8 @@ pub struct Settings {
     /// Where payment-svc listens: host:port, or several separated by commas
     #[arg(long, env = "REMIT_PAYMENT_ADDRESS")]
     pub payment_address: String,
-    /// Where auth-svc listens. Without it, the daily digest and webhooks leave that service out
+    /// Where auth-svc listens. Without it, the daily digest and webhooks leave that service out,
+    /// and there are no sign-in links
     #[arg(long, env = "REMIT_AUTH_ADDRESS")]
     pub auth_address: Option<String>,
     /// Where import-svc listens, for the same purpose
@@ -95,6 +103,8 @@ pub struct Settings {
     pub webhook_allow_private: bool,
     #[command(flatten)]
     pub webhook: WebhookSettings,
+    #[command(flatten)]
+    pub mail: MailSettings,
     #[command(flatten)]
     pub service: ServiceSettings,
 }
@@ -144,6 +154,8 @@ pub fn run(settings: Settings) -> anyhow::Result<()> {
         let daily_run = (!settings.no_schedule).then_some(DailyRun { run_at: settings.run_at });
 
         let webhooks = start_webhooks(&service, &settings)?;
+        let sign_in =
+            start_sign_in_and_mail(&service, &settings, daily_digest.auth.clone()).await?;
         service.spawn(journal::deliver_forever(journal.clone()));
         service.spawn(periods::finish_forever(closer.clone()));
         service.spawn(schedule::tick_forever(runner.clone(), daily_run));
@@ -165,6 +177,8 @@ pub fn run(settings: Settings) -> anyhow::Result<()> {
         .add_service(IntakeServer::new(IntakeService::new(pool.clone(), approvals())))
         .add_service(AuthoredSalesServer::new(AuthoredService { pool: pool.clone() }))
         .add_service(WebhookEndpointsServer::new(webhooks))
+        .add_service(SignInLinksServer::new(sign_in.clone()))
+        .add_service(MerchantSignInServer::new(sign_in))
         .add_service(RunsServer::new(runner))
         .add_service(DisbursementsServer::new(DisbursementsService { pool: pool.clone() }))
         .add_service(ReportsServer::new(ReportsService { pool: pool.clone(), daily_run }))
@@ -182,6 +196,29 @@ pub fn run(settings: Settings) -> anyhow::Result<()> {
         .add_service(BooksServer::new(BooksService { pool, journal, bank }));
         service.applying_approvals_with(approved).serve(routes).await
     })
+}
+
+async fn start_sign_in_and_mail(
+    service: &Service,
+    settings: &Settings,
+    auth: Option<Upstream>,
+) -> anyhow::Result<SignIn> {
+    let setup = settings.mail.setup()?;
+    anyhow::ensure!(setup.is_none() || auth.is_some(), "REMIT_SMTP_URL needs REMIT_AUTH_ADDRESS");
+    // A request can wait for approval in any of these three.
+    let payment = service.upstream(PAYMENT_SVC, &settings.payment_address);
+    let mut sources = vec![Source::Own, Source::Other(PAYMENT_SVC, payment)];
+    sources.extend(auth.clone().map(|auth| Source::Other(AUTH_SVC, auth)));
+    let sign_in = SignIn {
+        pool: service.pool.clone(),
+        approvals: service.approvals.clone(),
+        auth,
+        public_url: settings.mail.public_url()?,
+        has_mail: setup.is_some(),
+    };
+    service.spawn(sign_in.clone().tidy_forever());
+    mail::start(service, setup, sign_in.clone(), sources).await?;
+    Ok(sign_in)
 }
 
 fn start_webhooks(service: &Service, settings: &Settings) -> platform::Result<Webhooks> {

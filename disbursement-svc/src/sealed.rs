@@ -78,6 +78,12 @@ pub static TABLES: &[Table] = &[
     Table::left_out("uninvoiced_counts", "it is only shown in the checklist"),
     Table::fixed("invoice_payments"),
     Table::fixed("daily_digests"),
+    // Merchants' sign-in, and mail.
+    Table::editable("sign_in_links"),
+    Table::editable("email_setters"),
+    Table::left_out("link_requests", "it only limits how often a link is asked for"),
+    Table::left_out("mail_outbox", "a queue; a link is only sent to its merchant's sealed address"),
+    Table::left_out("mail_sources", "it only says how far mail has been queued"),
     // Webhooks.
     Table::editable("webhook_endpoints"),
     Table::left_out("webhook_deliveries", "a queue of notices, which decide nothing here"),

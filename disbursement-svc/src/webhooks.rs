@@ -11,7 +11,8 @@ mod sender;
 use platform::{Result, grpc::Upstream, secret::Secret, service::Service};
 use sqlx::PgPool;
 
-use self::{address::Reach, collector::Source};
+use self::address::Reach;
+pub(crate) use self::collector::Source;
 
 /// Cheap to clone.
 #[derive(Clone)]

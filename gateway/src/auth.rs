@@ -30,6 +30,8 @@ const MAX_REMEMBERED: u64 = 20_000;
 const DEADLINE: Duration = Duration::from_secs(5);
 /// Far longer than any key or token.
 const MAX_CREDENTIAL_BYTES: usize = 4096;
+/// From one address. After those, one a second.
+const LINK_REQUESTS_AT_ONCE: u32 = 30;
 
 /// The SHA-256 of a credential, so that no cache holds a secret.
 type Fingerprint = [u8; 32];
@@ -39,6 +41,7 @@ pub(crate) struct Authenticator {
     answers: Cache<Fingerprint, Answer>,
     requests: RateLimit<String>,
     failures: FailureLimit,
+    link_requests: RateLimit<IpAddr>,
 }
 
 #[derive(Clone)]
@@ -62,7 +65,9 @@ impl Authenticator {
             .time_to_live(REMEMBER_FOR)
             .build();
         let requests = RateLimit::new(settings.rate_limit, 1);
-        Self { auth, answers, requests, failures: FailureLimit::new(settings.auth_failure_limit) }
+        let failures = FailureLimit::new(settings.auth_failure_limit);
+        let link_requests = RateLimit::new(1, LINK_REQUESTS_AT_ONCE);
+        Self { auth, answers, requests, failures, link_requests }
     }
 
     /// Identifies the sender of a request, and counts it against the key or against the address.
@@ -101,14 +106,32 @@ impl Authenticator {
         answer: ProviderAnswer,
         address: IpAddr,
     ) -> Result<Token, Problem> {
-        let fingerprint = fingerprint(&answer.code);
+        let (code, rpc) = (answer.code.clone(), authentication::FINISH_PROVIDER_SIGN_IN);
+        self.try_secret(&code, address, grpc::call(self.auth.clone(), rpc, answer)).await
+    }
+
+    /// Makes a call that judges a secret, under the limit for wrong keys.
+    pub async fn try_secret<T>(
+        &self,
+        secret: &str,
+        address: IpAddr,
+        call: impl Future<Output = Result<T, Problem>>,
+    ) -> Result<T, Problem> {
+        let fingerprint = fingerprint(secret);
         self.failures.wait_for_turn(address, &fingerprint).await?;
-        let rpc = authentication::FINISH_PROVIDER_SIGN_IN;
-        let outcome = within(problem::DEADLINE, grpc::call(self.auth.clone(), rpc, answer)).await;
+        let outcome = within(problem::DEADLINE, call).await;
         if outcome.is_err() {
             self.failures.note_failure(address, &fingerprint)?;
         }
         outcome
+    }
+
+    pub fn admit_request_for_link(&self, address: IpAddr) -> Result<(), Problem> {
+        if self.link_requests.admits(&address) {
+            return Ok(());
+        }
+        let detail = "too many links were asked for from here; try again in a minute";
+        Err(Problem::new(StatusCode::TOO_MANY_REQUESTS, "rate_limited", detail))
     }
 
     /// Ends a console session. Other replicas go on taking its token for up to a second.

@@ -14,6 +14,7 @@ mod pages;
 mod routing;
 mod sections;
 mod sign_in;
+mod sign_in_by_link;
 mod single_sign_on;
 mod upload;
 
@@ -53,6 +54,7 @@ pub(crate) fn router(gateway: Arc<Gateway>, tls: bool) -> Router {
         Problem::new(StatusCode::FORBIDDEN, "cross_site", detail).into_response()
     };
     sign_in::routes(sessions.clone())
+        .merge(sign_in_by_link::routes(sessions.clone()))
         .merge(single_sign_on::routes(sessions))
         .layer(DefaultBodyLimit::max(MAX_SIGN_IN_BYTES))
         .merge(signed_in)

@@ -19,12 +19,13 @@ pub(super) const GATEWAY: &str = "gateway";
 /// Keeps a program that cannot start from spinning.
 const MIN_TIME_BETWEEN_STARTS: Duration = Duration::from_secs(1);
 /// Each program is given only those of these that it needs.
-const NOT_INHERITED: [&str; 9] = [
+const NOT_INHERITED: [&str; 10] = [
     "REMIT_ADMIN_KEY",
     "REMIT_KEY",
     "REMIT_SERVICE_SECRET",
     "REMIT_PASS_PRIVATE_KEY",
     "REMIT_OIDC_CLIENT_SECRET",
+    "REMIT_SMTP_URL",
     "REMIT_AUTH_DATABASE_URL",
     "REMIT_PAYMENT_DATABASE_URL",
     "REMIT_DISBURSEMENT_DATABASE_URL",

@@ -82,6 +82,11 @@ impl Supervisor {
                         replica.set("REMIT_OIDC_CLIENT_SECRET", &secret);
                     }
                 }
+                if program == DISBURSEMENT_SVC
+                    && let Ok(url) = env::var("REMIT_SMTP_URL")
+                {
+                    replica.set("REMIT_SMTP_URL", &url);
+                }
                 addresses.push(replica.address.to_string());
                 self.replicas.push(replica);
             }

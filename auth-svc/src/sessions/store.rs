@@ -9,7 +9,7 @@ use crate::tokens::jwt::Claims;
 pub struct Session {
     pub id: Uuid,
     pub sequence: i64,
-    /// None for a sign-in through the provider.
+    /// None for a sign-in through the provider, or by a merchant's link.
     pub key_id: Option<Uuid>,
     pub role: String,
     pub subject: String,

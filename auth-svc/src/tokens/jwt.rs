@@ -27,7 +27,7 @@ pub struct Claims {
     pub aud: String,
     pub sub: String,
     pub role: Role,
-    /// The id of the API key that the token was made from. After single sign-on, the `jti` again.
+    /// The id of the API key that the token was made from. Without one, the `jti` again.
     pub client_id: String,
     pub iat: i64,
     pub exp: i64,
@@ -53,7 +53,7 @@ impl Claims {
         Self { exp: limit.map_or(self.exp, |limit| self.exp.min(limit.as_second())), ..self }
     }
 
-    /// None after single sign-on.
+    /// None after single sign-on or a merchant's link.
     pub fn key_id(&self) -> Option<Uuid> {
         self.client_id.parse().ok().filter(|id| *id != self.jti)
     }

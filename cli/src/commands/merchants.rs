@@ -2,7 +2,7 @@
 
 mod terms;
 
-use proto::disbursement::Merchant;
+use proto::disbursement::{Merchant, SignInLink};
 use reqwest::Method;
 use serde::Serialize;
 use serde_json::json;
@@ -11,7 +11,7 @@ use self::terms::Terms;
 use crate::{
     api::{Request, get, post},
     output::View,
-    session::{CommandResult, Paging, Session, day},
+    session::{CommandResult, Outcome, Paging, Session, day},
 };
 
 const MERCHANTS: View = View::of::<Merchant>(
@@ -94,6 +94,15 @@ pub enum Action {
     },
     /// Makes all that is held in reserve due on the next payout day
     ReleaseReserve(Named),
+    /// Makes a link with which the merchant signs in to the console, once
+    SignInLink {
+        #[command(flatten)]
+        #[serde(skip)]
+        merchant: Named,
+        /// Mails it to the merchant, in place of showing it
+        #[arg(long)]
+        mail: bool,
+    },
     /// Sets the account that a merchant is paid into. An empty value clears it
     #[command(group = clap::ArgGroup::new("details").required(true).multiple(true))]
     BankDetails {
@@ -157,6 +166,13 @@ impl Action {
             Self::Balance(merchant) => get(&["merchants", &merchant.reference, "balance"]),
             Self::ReleaseReserve(merchant) => {
                 post(&["merchants", &merchant.reference, "reserve", "release"])
+            }
+            Self::SignInLink { merchant, .. } => {
+                let request = post(&["merchants", &merchant.reference, "sign-in-links"]);
+                let mut link: SignInLink = session.api.call(request.with(&self)).await?;
+                link.url = link.url.map(|url| session.api.whole_url(&url)).transpose()?;
+                session.out.record(&link)?;
+                return Ok(Outcome::Success);
             }
             Self::Create { .. } => post(&["merchants"]).with(&self),
             Self::Update { merchant, .. } | Self::BankDetails { merchant, .. } => {

@@ -1,4 +1,4 @@
-//! What the audit log and the events are told of changes to merchants.
+//! What the audit log, the events and the merchants themselves are told of changes to merchants.
 
 use platform::{
     Result,
@@ -9,13 +9,20 @@ use platform::{
 use proto::disbursement::BankDetailsChange;
 use sqlx::PgConnection;
 
-use super::terms::Terms;
+use super::{
+    email_setters::{self, NewAddress},
+    notices,
+    terms::{self, Terms},
+};
+use crate::outbox::{self, Letter};
 
 #[derive(Default)]
 #[must_use]
 pub struct Audited {
     entries: Vec<Entry>,
     bank_changes: Vec<BankDetailsChange>,
+    new_addresses: Vec<NewAddress>,
+    letters: Vec<Letter>,
 }
 
 impl Audited {
@@ -38,6 +45,14 @@ impl Audited {
             }
         }
 
+        if before.map_or("", |before| before.email.as_str()) != after.email {
+            let is_change = before.is_some();
+            let key = terms::key(&after.reference);
+            let address = key.map(|merchant_key| NewAddress { merchant_key, is_change });
+            audited.new_addresses.extend(address);
+            audited.letters.extend(before.map(notices::email_changed));
+        }
+
         let bank_before = before.map(|terms| terms.bank.clone()).unwrap_or_default();
         if bank_before == after.bank {
             return audited;
@@ -45,7 +60,8 @@ impl Audited {
         let (old, new) = (bank_before.masked_values(), after.bank.masked_values());
         let detail = format!("from {} to {}", bank_before.masked(), after.bank.masked());
         audited.entries.push(entry("bank_details.changed").detail(detail).before(&old).after(&new));
-        if before.is_some() {
+        if let Some(before) = before {
+            audited.letters.push(notices::bank_details_changed(before, after));
             audited.bank_changes.push(BankDetailsChange {
                 merchant_reference: after.reference.clone(),
                 before: Some(old),
@@ -59,10 +75,16 @@ impl Audited {
     pub fn push(&mut self, other: Self) {
         self.entries.extend(other.entries);
         self.bank_changes.extend(other.bank_changes);
+        self.new_addresses.extend(other.new_addresses);
+        self.letters.extend(other.letters);
     }
 
     pub async fn record(self, transaction: &mut PgConnection, caller: &Caller) -> Result<()> {
         audit::record_all(transaction, caller, self.entries).await?;
+        email_setters::store::save(transaction, &caller.person(), &self.new_addresses).await?;
+        if !self.letters.is_empty() {
+            outbox::queue(transaction, &self.letters).await?;
+        }
         events::emit_all(transaction, "merchant.bank_details_changed", &self.bank_changes).await
     }
 }

@@ -14,8 +14,8 @@ use proto::{
 };
 use sqlx::PgPool;
 
-use super::{Draft, draft, proposal, terms::Terms};
-use crate::asked::Asked;
+use super::{Draft, draft, notices, proposal, terms::Terms};
+use crate::{asked::Asked, outbox};
 
 const ACTION: &str = "merchant.request_bank_details";
 const LISTED: i64 = 10;
@@ -41,6 +41,10 @@ pub async fn ask(
     if !filed.repeated && latest.iter().filter(|it| is_within_a_day(it)).count() > MAX_IN_A_DAY {
         let detail = format!("new bank details can be asked for {MAX_IN_A_DAY} times in a day");
         return Err(Refusal::by_rule("too_many_requests", detail).into());
+    }
+    if !filed.repeated {
+        outbox::queue(&mut transaction, &[notices::bank_details_asked_for(&before, &after)])
+            .await?;
     }
     let mut own = None;
     for request in latest {

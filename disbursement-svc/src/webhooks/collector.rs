@@ -20,14 +20,14 @@ pub enum Source {
 }
 
 impl Source {
-    fn name(&self) -> &'static str {
+    pub fn name(&self) -> &'static str {
         match self {
             Self::Own => DISBURSEMENT_SVC,
             Self::Other(name, _) => name,
         }
     }
 
-    async fn await_new(&self, pool: &PgPool, request: NewEventsRequest) -> Result<EventPage> {
+    pub async fn await_new(&self, pool: &PgPool, request: NewEventsRequest) -> Result<EventPage> {
         let Self::Other(_, upstream) = self else {
             return events::await_new(pool, &request).await;
         };

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 /// Each may use only those before it.
-const MODULES: [&str; 18] = [
+const MODULES: [&str; 21] = [
     "sealed",
     "access",
     "asked",
@@ -12,6 +12,7 @@ const MODULES: [&str; 18] = [
     "locks",
     "ids",
     "spellings",
+    "outbox",
     "journal",
     "merchants",
     "plans",
@@ -22,6 +23,8 @@ const MODULES: [&str; 18] = [
     "approved",
     "verify",
     "webhooks",
+    "sign_in",
+    "mail",
 ];
 const SERVICES: [&str; 5] =
     ["auth-svc", "disbursement-svc", "import-svc", "payment-svc", "platform"];

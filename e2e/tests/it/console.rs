@@ -13,6 +13,7 @@ mod invoices;
 mod keys;
 mod month;
 mod pending;
+mod portal;
 mod prices;
 mod privacy;
 mod runs;

@@ -4,7 +4,7 @@ use axum::response::Response;
 use http::StatusCode;
 use proto::{
     disbursement::{BankDetailsRequest, NewBankDetails},
-    rpc::merchants,
+    rpc::{merchants, sign_in_links},
 };
 
 use super::{Call, prelude::*, reply::Success};
@@ -55,6 +55,15 @@ pub(super) fn operations() -> Vec<Operation> {
         get("list_bank_details_requests", BANK_DETAILS_REQUESTS, STAFF_OR_MERCHANT)
             .calls(merchants::LIST_BANK_DETAILS_REQUESTS, Reply::Record)
             .summary("See what became of a merchant's requests for new bank details"),
+        post("create_sign_in_link", "/v1/merchants/{reference}/sign-in-links", STAFF)
+            .calls(sign_in_links::CREATE_SIGN_IN_LINK, Reply::Created)
+            .summary("Make or mail a link with which a merchant signs in")
+            .describe(
+                "It works once, for 3 days. A link that is shown counts as the caller too, who \
+                 therefore cannot approve what is asked for with it.",
+            )
+            .example(r#"{"mail": false}"#)
+            .refuses(&[RULE]),
         get("get_merchant_balance", "/v1/merchants/{reference}/balance", STAFF_OR_MERCHANT)
             .calls(merchants::GET_BALANCE, Reply::Record)
             .summary("See where a merchant's money is"),

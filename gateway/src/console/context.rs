@@ -42,6 +42,8 @@ pub struct Context {
     pub parameters: Vec<String>,
     /// The form that was sent, if one was.
     pub form: Option<Bytes>,
+    /// The scheme and host that the browser sent it from. Empty if it did not say.
+    pub origin: String,
     session: Session,
     uri: Uri,
     /// The first thing that failed without stopping the page. It is shown under the heading.
@@ -50,7 +52,14 @@ pub struct Context {
 
 impl Context {
     pub fn new(session: Session, uri: Uri) -> Self {
-        Self { parameters: Vec::new(), form: None, session, uri, failure: Arc::default() }
+        Self {
+            parameters: Vec::new(),
+            form: None,
+            origin: String::new(),
+            session,
+            uri,
+            failure: Arc::default(),
+        }
     }
 
     /// The id or reference in the page's path.

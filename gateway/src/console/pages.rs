@@ -23,6 +23,7 @@ mod runs;
 mod sales;
 mod search;
 mod settings;
+mod sign_in_links;
 mod verify;
 mod webhooks;
 
@@ -82,6 +83,7 @@ pub(super) fn routes() -> Router {
         sales::routes(),
         search::routes(),
         settings::routes(),
+        sign_in_links::routes(),
         verify::routes(),
         webhooks::routes(),
     ];

@@ -10,7 +10,10 @@ use axum::{
 };
 use bytes::Bytes;
 use futures::{FutureExt, future::BoxFuture};
-use http::{StatusCode, header::ALLOW};
+use http::{
+    StatusCode,
+    header::{ALLOW, ORIGIN},
+};
 
 use super::{Page, context::Context, go_to_waiting};
 use crate::Problem;
@@ -97,6 +100,8 @@ async fn serve(
     let mut context = context.ok_or_else(|| Problem::internal("a page is not behind sign-in"))?;
     context.parameters = parameters.iter().map(|(_, value)| value.to_owned()).collect();
     if kind == Kind::Post {
+        let origin = request.headers().get(ORIGIN).and_then(|origin| origin.to_str().ok());
+        context.origin = origin.unwrap_or_default().to_owned();
         let form = Bytes::from_request(std::mem::take(&mut request), &()).await;
         let form =
             form.map_err(|error| Problem::new(error.status(), "invalid_form", error.body_text()));

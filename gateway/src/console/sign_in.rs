@@ -25,7 +25,7 @@ use super::{
     Page,
     context::Context,
     failure::{self, Failure},
-    link, render, single_sign_on,
+    link, render, sign_in_by_link, single_sign_on,
 };
 use crate::{
     Gateway, Problem, Session,
@@ -34,7 +34,7 @@ use crate::{
 };
 
 const COOKIE_NAME: &str = "remit_session";
-const HOME: &str = "/console";
+pub const HOME: &str = "/console";
 
 #[derive(Clone)]
 pub struct Sessions {
@@ -98,6 +98,7 @@ struct SignInPage<'a> {
     next: &'a str,
     failure: Option<Failure>,
     has_provider: bool,
+    has_mail: bool,
 }
 
 async fn show_form(
@@ -143,12 +144,18 @@ impl Sessions {
     /// The sign-in page, with what went wrong if anything did.
     pub async fn form(&self, next: &str, problem: Option<Problem>) -> Page {
         let status = problem.as_ref().map_or(StatusCode::OK, |problem| problem.status);
-        let has_provider = single_sign_on::is_offered(&self.gateway).await;
-        render(status, SignInPage { next, failure: problem.map(Into::into), has_provider })
+        let (has_provider, has_mail) = tokio::join!(
+            single_sign_on::is_offered(&self.gateway),
+            sign_in_by_link::has_mail(&self.gateway)
+        );
+        render(
+            status,
+            SignInPage { next, failure: problem.map(Into::into), has_provider, has_mail },
+        )
     }
 
     /// Sets the cookie to `token` on the way, or removes it.
-    fn redirect(&self, address: &str, token: Option<&str>, request: &HeaderMap) -> Response {
+    pub fn redirect(&self, address: &str, token: Option<&str>, request: &HeaderMap) -> Response {
         ([(SET_COOKIE, self.cookie(token, request))], Redirect::to(address)).into_response()
     }
 

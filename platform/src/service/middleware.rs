@@ -21,7 +21,9 @@ use crate::{
 
 /// Health and reflection, which tell nothing of any record.
 const INFRASTRUCTURE: [&str; 2] = ["/grpc.health.", "/grpc.reflection."];
-const AUTHENTICATION: &str = "/remit.auth.v1.Authentication/";
+/// The calls by which an identity is got.
+const SIGNING_IN: [&str; 2] =
+    ["/remit.auth.v1.Authentication/", "/remit.disbursement.v1.MerchantSignIn/"];
 
 #[derive(Clone)]
 pub(super) struct Middleware<S> {
@@ -46,7 +48,7 @@ impl<S> Middleware<S> {
                 request.extensions_mut().insert(caller);
                 true
             }
-            None => request.uri().path().starts_with(AUTHENTICATION),
+            None => SIGNING_IN.iter().any(|prefix| request.uri().path().starts_with(prefix)),
         }
     }
 }

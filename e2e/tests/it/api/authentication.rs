@@ -159,10 +159,13 @@ struct ProtoMethod {
 
 #[tokio::test]
 async fn every_rpc_but_authentication_needs_an_identity_and_no_service_is_a_superuser() {
+    let signing_in = ["Authentication", "MerchantSignIn"];
     let stack = stack(&[]).await;
     let mut paths = Vec::new();
     for ProtoFile { package, services } in Descriptors::decode(proto::DESCRIPTORS).unwrap().files {
-        for service in services.iter().filter(|service| service.name != "Authentication") {
+        for service in
+            services.iter().filter(|service| !signing_in.contains(&service.name.as_str()))
+        {
             let path = |rpc: &ProtoMethod| format!("/{package}.{}/{}", service.name, rpc.name);
             paths.extend(service.methods.iter().map(path));
         }
