@@ -74,6 +74,8 @@ async fn every_list_is_also_a_csv_with_a_header() {
     let account =
         json!({"name": "Us", "currency": "EUR", "scheme": "domestic", "account_number": "1"});
     stack.admin.post("/v1/paying-accounts", account).await.expect(201);
+    let company = crate::invoices::company();
+    stack.admin.request("PUT", "/v1/company").json(&company).send().await.expect(200);
     let document = stack.admin.get("/openapi.json").await.expect(200);
     for (path, methods) in document["paths"].as_object().unwrap() {
         let content = &methods["get"]["responses"]["200"]["content"];
