@@ -172,7 +172,7 @@ async fn merchants(walk: &Walk<'_>) {
         walk.call_on("update_merchant", "bo", change).records(action).await;
     }
     walk.call_on("create_sign_in_link", "bo", json!({})).records("sign_in_link.created").await;
-    walk.call_on("create_sign_in_link", "bo", json!({"mail": true})).is_refused(422).await;
+    walk.call_on("create_sign_in_link", "bo", json!({"mail": true})).must_be_refused(422).await;
     // The new name is stored before the reason is found to lack its hold.
     let half_good = json!({"name": "Someone Else", "hold_reason": "none"});
     walk.call_on("update_merchant", "bo", half_good).must_be_refused(400).await;
