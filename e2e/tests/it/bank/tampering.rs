@@ -51,7 +51,7 @@ const OF_DISBURSEMENTS: &[Tampering] = &[
     ("merchant_months", "minimum = minimum + 5000", "mode = 'record'", "merchant ada"),
     ("intakes", "accepted = accepted + 1", "kind = 'orders'", "import"),
     ("postings", "legs = jsonb_set(legs, '{0, change}', '1')", "key like 'd%ADA'", "ADA"),
-    ("postings", "effective_date = effective_date + 1", "key like 'd%ADA'", "ADA"),
+    ("postings", "effective_date = effective_date - 1", "key like 'd%ADA'", "ADA"),
     ("postings", "", "key = 'bank-out:ADA-1'", "bank-out:ADA-1"),
     ("bank_payments", "amount = amount + 1", "end_to_end_id = 'ADA-1'", "ADA-1"),
     ("bank_payments", "", "end_to_end_id = 'ADA-1'", "ADA"),
