@@ -210,7 +210,7 @@ async fn a_month_from_the_first_merchant_to_its_invoice_in_a_browser() {
     desk.submit("Put on hold", &[("hold_reason", "We are checking your address")]).await;
 
     let mut bank = Bank::new(IBAN, "EUR");
-    let first = bank.read(&desk.pay(&colleague, "€135.72").await).transfers;
+    let first = bank.read(&desk.pay(&colleague, "135.72").await).transfers;
     assert_eq!(Vec::from_iter(first.iter().map(|transfer| transfer.amount)), [13572]);
     bank.debit(&first[0]);
     bank.send_back(&first[0], 0);
@@ -223,7 +223,7 @@ async fn a_month_from_the_first_merchant_to_its_invoice_in_a_browser() {
     desk.submit("Save the bank details", &[("iban", NEW_IBAN)]).await;
     desk.press(&["Lift the hold", "Merchants", "doubtful", "Lift the hold"]).await;
     // With the 40.00, less 0.40 and 0.08, that was held.
-    let xml = desk.pay(&colleague, "€175.24").await;
+    let xml = desk.pay(&colleague, "175.24").await;
     assert!(xml.contains(NEW_IBAN), "{xml}");
     for transfer in bank.read(&xml).transfers {
         bank.debit(&transfer);

@@ -48,7 +48,8 @@ async fn fill(stack: &Stack) {
         .expect(200);
     admin.post("/v1/runs", json!({"through": today(), "backfill": true})).await.expect(200);
     let file = json!({"from": month, "to": days_ago(0), "debtor_name": "M", "debtor_iban": IBAN});
-    admin.post_once("/v1/bank-files", "file", file).await.expect(201);
+    let file = admin.post_once("/v1/bank-files", "file", file).await.expect(201);
+    admin.get(&format!("/v1/bank-files/{}/xml", file["id"].as_str().unwrap())).await.expect(200);
     for payout in admin.list("/v1/disbursements?status=sent").await {
         let path = format!("/v1/disbursements/{}/return", payout["reference"].as_str().unwrap());
         let returned = json!({"end_to_end_id": payout["end_to_end_id"], "reason": MARKUP});
