@@ -241,6 +241,7 @@ async fn aiosmtpd_gets_payouts_returns_invoices_and_approvals_but_no_backfill() 
     let old = json!({
         "reference": "old", "email": "old@shop.example", "live_on": "2024-03-01", "name": "Old",
         "iban": IBAN, "disbursement_frequency": "DAILY", "minimum_monthly_fee": "0",
+        "vat_rate": "0.21",
     });
     admin.post("/v1/merchants", merged(old, identity())).await.expect(201);
     let order =
@@ -272,7 +273,7 @@ async fn aiosmtpd_gets_payouts_returns_invoices_and_approvals_but_no_backfill() 
 
     admin.post("/v1/invoices", json!({"month": "2024-03"})).await.expect(200);
     let invoice = server.take("old@shop.example", "Invoice INV-000001 for 2024-03").await;
-    assert!(invoice.body.contains("comes to 0.95 EUR"), "{invoice:?}");
+    assert!(invoice.body.contains("comes to 1.15 EUR"), "{invoice:?}");
 
     // This request waits in payment-svc.
     let legs = json!([
