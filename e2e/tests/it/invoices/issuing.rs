@@ -190,7 +190,7 @@ async fn the_checklist_counts_the_merchants_with_no_invoice_in_force() {
     for reference in ["ada", "bo"] {
         let shop = json!({
             "reference": reference, "live_on": first_day, "disbursement_frequency": "DAILY",
-            "minimum_monthly_fee": "0",
+            "minimum_monthly_fee": "0", "vat_rate": "0.21",
         });
         market.admin.post("/v1/merchants", merged(shop, identity())).await.expect(201);
         let order = json!({
