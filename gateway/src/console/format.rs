@@ -142,8 +142,8 @@ pub fn sentence(message: &str) -> String {
     if is_plain { capitalised(message) } else { message.to_owned() }
 }
 
-/// The API's `disbursement` is a payout here. A name such as `disbursement_frequency`, or a user's
-/// text in quotes, is another word and stays.
+/// Gives the console's words for the API's `disbursement` and `backfill`. A name such as
+/// `disbursement_frequency`, or a user's text in quotes, stays.
 pub fn in_plain_words(message: &str) -> String {
     let plain = |word: &str| match word.trim_end_matches([',', '.', ':', ';']) {
         "disbursement" | "disbursements" | "disbursement's" | "disbursements'" => {
@@ -151,7 +151,8 @@ pub fn in_plain_words(message: &str) -> String {
         }
         _ => word.to_owned(),
     };
-    message.split(' ').map(plain).collect::<Vec<_>>().join(" ")
+    let message = message.split(' ').map(plain).collect::<Vec<_>>().join(" ");
+    message.replace("run it with backfill", "run it with “Catch up on history”")
 }
 
 fn capitalised(text: &str) -> String {

@@ -47,6 +47,7 @@ pub fn terms(merchant: &Merchant) -> Form {
         .with(delay.value(&merchant.payout_delay_days.to_string()).required())
         .with(minimum.value(&merchant.minimum_monthly_fee).required())
         .with(mode.value(&merchant.minimum_fee_mode))
+        .with(Input::date("Live on", "live_on").value(&merchant.live_on).required())
         .with(ends_on.value(merchant.ends_on()))
         .with(minimum_payout.value(merchant.minimum_payout()))
         .with(Input::text("Email", "email").value(&merchant.email).wide())
