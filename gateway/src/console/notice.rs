@@ -73,7 +73,7 @@ impl Notice {
             Self::ReserveReleased => "The reserve is due on the next payout day.",
             Self::EventQueued => "It is queued. Load this page again to see how it went.",
             Self::EndpointDeleted => "The endpoint is deleted.",
-            Self::PlanAdded => "The plan is added.",
+            Self::PlanAdded => "The prices are saved.",
             Self::PlanWithdrawn => "The plan is withdrawn.",
             Self::Released => "The hold is lifted.",
             Self::Returned => "The return is recorded, and the merchant is on hold.",

@@ -81,7 +81,7 @@ fn pay(month: &Checklist) -> Standing {
     match month.unsent_disbursements {
         0 if month.is_run => done("No payout of the month is left to send."),
         0 => to_do("After the run, make a bank file."),
-        count => to_do(format!("{} to send to the bank.", format::counted(count, "payout"))),
+        count => to_do(format!("{} to send, or held back.", format::counted(count, "payout"))),
     }
 }
 
