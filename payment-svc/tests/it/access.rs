@@ -9,8 +9,9 @@ use platform::{
 use proto::{
     common::{Empty, PageRequest, RecordId},
     payment::{
-        conversion_client::ConversionClient, journal_client::JournalClient,
-        ledger_client::LedgerClient, postings_client::PostingsClient, *,
+        closed_months_client::ClosedMonthsClient, conversion_client::ConversionClient,
+        journal_client::JournalClient, ledger_client::LedgerClient,
+        postings_client::PostingsClient, *,
     },
 };
 use tonic::Code;
@@ -33,6 +34,7 @@ async fn call_all(
     let mut ledger = LedgerClient::new(channel.clone());
     let mut conversion = ConversionClient::new(channel.clone());
     let mut journal = JournalClient::new(channel.clone());
+    let mut months = ClosedMonthsClient::new(channel.clone());
     let mut postings = PostingsClient::new(channel);
     let (sender_id, recipient_id, amount) = ("a".into(), "yen".into(), "1".into());
     let (request_id, quote_id) = ("pay".into(), quote_id.into());
@@ -71,6 +73,8 @@ async fn call_all(
         OWNER: conversion.pay_quote(PayQuoteRequest { request_id, quote_id, message: None }),
         STAFF: journal.get_trial_balance(TrialBalanceRequest::default()),
         STAFF: journal.list_journal(ListJournalRequest::default()),
+        STAFF: journal.get_whole_trial_balance(TrialBalanceRequest::default()),
+        STAFF: journal.get_whole_summary(ListJournalRequest::default()),
         ADMIN: journal.post_journal_entry(JournalEntryRequest::default()),
         ADMIN: journal.put_account_codes(AccountCodes::default()),
         STAFF: journal.get_account_codes(Empty {}),
@@ -78,7 +82,11 @@ async fn call_all(
         SERVICE: postings.find_postings(PostingKeys::default()),
         SERVICE: postings.stream_postings(Empty {}),
         SERVICE: postings.sum_journal_entries(SumJournalEntriesRequest::default()),
+        SERVICE: postings.get_posting_tally(Empty {}),
         SERVICE: postings.verify_ledger(Empty {}),
+        SERVICE: months.set_lock(SetLockRequest::default()),
+        SERVICE: months.get_lock(Empty {}),
+        SERVICE: months.sum_by_month(SumByMonthRequest::default()),
     }
 }
 
