@@ -105,9 +105,8 @@ pub async fn run(folder: PathBuf, args: UpArgs, ca_cert: Option<&Path>) -> anyho
         let requester = approvals::hire(&first_admin, "demo-requester").await?;
         let approver = approvals::hire(&first_admin, "demo-approver").await?;
         let waiting = approvals::ask(&api(requester.clone())?, &required).await?;
-        out.line(format!(
-            "\nSee Approvals in the console: {waiting} waiting for demo-approver.\n"
-        ))?;
+        out.line("")?;
+        out.line(format!("See Approvals in the console: {waiting} waiting for demo-approver."))?;
         out.line(format!("  demo-requester  {}", requester.expose()))?;
         out.line(format!("  demo-approver   {}", approver.expose()))?;
         announce(&mut out, &stack, ca_cert).await

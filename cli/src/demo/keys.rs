@@ -17,7 +17,8 @@ const LIFETIME: SignedDuration = SignedDuration::from_hours(24);
 
 pub async fn hand_out(session: &mut Session) -> anyhow::Result<()> {
     let expires_at = Timestamp::now().checked_add(LIFETIME)?;
-    session.out.line("\nFor a day, these keys show the console as others see it:")?;
+    session.out.line("")?;
+    session.out.line("For a day, these keys show the console as others see it:")?;
     for (role, subject) in HOLDERS {
         let request = CreateKeyRequest {
             role: role.to_owned(),
@@ -30,6 +31,7 @@ pub async fn hand_out(session: &mut Session) -> anyhow::Result<()> {
     let request = post(&["merchants", MERCHANT, "sign-in-links"]).with(json!({"mail": false}));
     let link: SignInLink = session.api.call(request).await?;
     let url = session.api.whole_url(link.url())?;
-    session.out.line(format!("A merchant needs no key. This link signs one in, once:\n  {url}"))?;
+    session.out.line("A merchant needs no key. This link signs one in, once:")?;
+    session.out.line(format!("  {url}"))?;
     Ok(())
 }

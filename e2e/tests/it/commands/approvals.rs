@@ -46,6 +46,7 @@ async fn the_demo_can_leave_requests_for_its_second_person() {
     })
     .await;
     assert!(screen.contains("2 requests waiting for demo-approver"), "{screen}");
+    assert!(!screen.contains(r"\n"), "a line break is spelled out: {screen}");
     let id = shell.json("remit approvals").await["data"][0]["id"].take();
     shell.ok(&format!("remit approvals approve {id} && remit verify")).await;
     demo.stop(Duration::from_secs(120)).await;

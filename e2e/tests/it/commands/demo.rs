@@ -17,6 +17,7 @@ async fn visit(shell: &Shell) -> (String, Vec<Value>) {
         Some(shell.read("demo.log")).filter(|screen| screen.contains("SGD\"}'"))
     })
     .await;
+    assert!(!screen.contains(r"\n"), "a line break is spelled out: {screen}");
     let (_, suggested) = screen.split_once("another terminal:").unwrap();
     let program = shell.programs.path().join("remit");
     assert!(suggested.trim().starts_with(program.to_str().unwrap()), "{suggested}");

@@ -6,7 +6,7 @@ use proto::{
     rpc::{self, Rpc, bank_payments},
 };
 
-use super::{filter::Filter, prelude::*};
+use super::{bank_files::accounts::in_words, filter::Filter, prelude::*};
 use crate::api::approvals;
 
 const PENDING: &str = "pending";

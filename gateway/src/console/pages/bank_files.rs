@@ -1,6 +1,6 @@
 //! Previewing and making bank files, and listing them.
 
-mod accounts;
+pub(super) mod accounts;
 mod external;
 mod file;
 

@@ -54,6 +54,11 @@ impl RunsPage<'_> {
     fn reaches_into_the_future(&self) -> bool {
         self.preview.as_ref().is_some_and(|run| run.through > today().to_string())
     }
+
+    fn would_only_skip(&self) -> bool {
+        let makes_nothing = |run: &Run| run.disbursements == 0 && run.monthly_fees == 0;
+        self.preview.as_ref().is_some_and(|run| makes_nothing(run) && !run.skipped.is_empty())
+    }
 }
 
 async fn list(context: Context) -> Page {

@@ -16,6 +16,17 @@ const CHARGE_BEARERS: &[(&str, &str)] = &[
 const BOOKINGS: &[(&str, &str)] =
     &[("false", "One for each payment"), ("true", "One for the file")];
 
+/// A value of one of an account's fields, in the words that its form offers.
+pub fn in_words<'a>(field: &str, value: &'a str) -> &'a str {
+    let choices = match field {
+        "scheme" => SCHEMES,
+        "charge_bearer" => CHARGE_BEARERS,
+        "batch_booking" => BOOKINGS,
+        _ => return value,
+    };
+    choices.iter().find(|(choice, _)| *choice == value).map_or(value, |(_, words)| words)
+}
+
 pub fn routes() -> Vec<Route> {
     vec![get(PAGE, list), post(PAGE, add), post("/console/bank-files/accounts/{id}", change)]
 }

@@ -56,9 +56,12 @@ async fn list(context: Context) -> Page {
     for line in &mut lines.data {
         if line.message.is_empty() && line.transaction_id.is_some() {
             line.message = format::words(&line.kind);
+        } else if line.kind == "disbursement" {
+            line.message = line.message.replacen("Disbursement", "Payout", 1);
         }
     }
-    let mut table = Table::of("Journal", &lines.data, COLUMNS);
+    let mut table =
+        Table::of("Journal", &lines.data, COLUMNS).lesser(&["Category", "Code", "Message"]);
     // A leg is on one side, which is easier to see with the other left blank.
     for (row, line) in table.rows.iter_mut().zip(&lines.data) {
         for (cell, amount) in row[4..].iter_mut().zip([&line.debit, &line.credit]) {

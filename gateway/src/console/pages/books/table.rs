@@ -12,14 +12,35 @@ pub type Column = (&'static str, &'static str);
 #[derive(Default)]
 pub struct Table {
     pub title: String,
-    /// Each with whether its column holds numbers.
-    pub headings: Vec<(String, bool)>,
+    pub headings: Vec<Heading>,
     pub rows: Vec<Vec<Cell>>,
     /// What to say in place of no rows.
     pub when_empty: &'static str,
     /// Whether it is one page of a list, and where the next starts.
     pub is_paged: bool,
     pub next_cursor: Option<String>,
+}
+
+pub struct Heading {
+    pub label: String,
+    holds_numbers: bool,
+    is_lesser: bool,
+}
+
+impl Heading {
+    fn new(label: &str, holds_numbers: bool) -> Self {
+        Self { label: label.to_owned(), holds_numbers, is_lesser: false }
+    }
+
+    /// Those of every cell in its column.
+    pub fn classes(&self) -> &'static str {
+        match (self.holds_numbers, self.is_lesser) {
+            (true, true) => "number lesser",
+            (true, false) => "number",
+            (false, true) => "lesser",
+            (false, false) => "",
+        }
+    }
 }
 
 #[derive(Default)]
@@ -69,7 +90,7 @@ impl Table {
         };
         let rows: Vec<Vec<Cell>> = rows.iter().map(line).collect();
         let heading = |(place, (_, label)): (usize, &Column)| {
-            ((*label).to_owned(), rows.iter().any(|row| row[place].is_number))
+            Heading::new(label, rows.iter().any(|row| row[place].is_number))
         };
         let headings = columns.iter().enumerate().map(heading).collect();
         Self { title: title.to_owned(), headings, rows, ..Self::default() }
@@ -83,19 +104,27 @@ impl Table {
     ) -> Self {
         let rows: Vec<Value> = rows.iter().map(|row| json!(row)).collect();
         let currency =
-            |row: &Value| (row["currency"].as_str().unwrap_or_default().to_owned(), true);
+            |row: &Value| Heading::new(row["currency"].as_str().unwrap_or_default(), true);
         let line = |(field, label): &Column| {
             let cells =
                 rows.iter().map(|row| Cell { is_number: true, ..Cell::of::<Row>(row, field) });
             [Cell::text((*label).to_owned())].into_iter().chain(cells).collect()
         };
-        let first = ("Figure".to_owned(), false);
+        let first = Heading::new("Figure", false);
         Self {
             title: title.to_owned(),
             headings: [first].into_iter().chain(rows.iter().map(currency)).collect(),
             rows: figures.iter().filter(|_| !rows.is_empty()).map(line).collect(),
             ..Self::default()
         }
+    }
+
+    /// The columns that a phone leaves out, to make room for the amounts.
+    pub fn lesser(mut self, labels: &[&str]) -> Self {
+        for heading in &mut self.headings {
+            heading.is_lesser = labels.contains(&heading.label.as_str());
+        }
+        self
     }
 
     pub fn or_else(self, when_empty: &'static str) -> Self {
