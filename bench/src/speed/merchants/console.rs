@@ -39,15 +39,15 @@ pub const PAGES: &[&str] = &[
     "/console/forecast",
 ];
 
-/// The accountant's reports, as they first open.
+/// The accountant's reports, on the month that has the data.
 pub const REPORTS: &[&str] = &[
     "/console/books/trial-balance",
-    "/console/books/balances",
+    "/console/books/balances?from=2024-12-01&to=2024-12-31",
     "/console/books/cover",
-    "/console/books/revenue",
-    "/console/books/sellers",
+    "/console/books/revenue?year=2024",
+    "/console/books/sellers?year=2024",
     "/console/invoices/receivables",
-    "/console/invoices/vat",
+    "/console/invoices/vat?from=2024-12",
     "/console/reconciliation",
 ];
 
