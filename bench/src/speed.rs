@@ -43,7 +43,7 @@ pub struct Round<'a> {
 
 impl<'a> Round<'a> {
     pub async fn start(remit: &str, input: &'a Input) -> anyhow::Result<Self> {
-        let stack = Stack::start(remit, &[], &[]).await;
+        let stack = Stack::start_afresh(remit, &[], &[]).await;
         stack.until_ready().await;
         let mut round = Self { stack, input, figures: Figures::new() };
         round.note("idle MiB", memory::largest(&round.stack, "VmRSS")?);

@@ -18,7 +18,9 @@ pub fn with_examples(remit: clap::Command) -> clap::Command {
 
 fn add_examples(parent: &str, command: clap::Command) -> clap::Command {
     let path = format!("{parent} {}", command.get_name());
-    let is_own = |line: &&str| format!("{line} ").starts_with(&format!("{path} "));
+    let is_own = |line: &&str| {
+        line.strip_prefix(&path).is_some_and(|rest| rest.is_empty() || rest.starts_with(' '))
+    };
     let examples: Vec<_> = EXAMPLES.lines().filter(is_own).collect();
     let command = command.after_help(format!("Examples:\n  {}", examples.join("\n  ")));
     command.mut_subcommands(|inner| add_examples(&path, inner))

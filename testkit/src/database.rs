@@ -1,34 +1,27 @@
-use std::process::{Command, Stdio};
-
 use local::{Child, Cluster};
 use platform::{db, secret::Secret};
 use sqlx::PgPool;
 use tokio::sync::OnceCell;
 use uuid::Uuid;
 
+use crate::folder::{SweptFolder, never_wait_for_the_disk};
+
 /// One server for all tests of a binary.
 struct Server {
     cluster: Cluster,
     _postgres: Child,
-    _sweeper: std::process::Child,
+    _folder: SweptFolder,
 }
 
 static SERVER: OnceCell<Server> = OnceCell::const_new();
 
 async fn start_server() -> Server {
-    let folder = tempfile::Builder::new().prefix("remit-test-").tempdir().unwrap().keep();
-    // A static is never dropped, so a shell removes the folder once this process has gone.
-    let sweeper = Command::new("sh")
-        .args(["-c", r#"read -r _; sleep 3; rm -rf "$0""#])
-        .arg(&folder)
-        .stdin(Stdio::piped())
-        .stdout(Stdio::null())
-        .stderr(Stdio::null())
-        .spawn()
-        .unwrap();
-    let cluster = Cluster::open(&folder.join("postgres"), Secret::generate()).unwrap();
-    let postgres = cluster.start(&folder.join("postgres.log")).await.unwrap();
-    Server { cluster, _postgres: postgres, _sweeper: sweeper }
+    let folder = SweptFolder::new();
+    let data = folder.path.join("postgres");
+    let cluster = Cluster::open(&data, Secret::generate()).unwrap();
+    never_wait_for_the_disk(&data);
+    let postgres = cluster.start(&folder.path.join("postgres.log")).await.unwrap();
+    Server { cluster, _postgres: postgres, _folder: folder }
 }
 
 /// An empty database of a test's own.

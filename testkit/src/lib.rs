@@ -4,6 +4,7 @@
 
 mod client;
 mod database;
+mod folder;
 mod process;
 mod stack;
 

@@ -1,6 +1,6 @@
 use std::{
     fs::{self, File},
-    path::PathBuf,
+    path::{Path, PathBuf},
     process::Command,
     time::Duration,
 };
@@ -14,15 +14,22 @@ use platform::{db, grpc::Upstream, identity::Caller};
 use serde_json::{Value, json};
 use sqlx::PgPool;
 use tempfile::TempDir;
-use tokio::sync::{Semaphore, SemaphorePermit};
+use tokio::sync::{OnceCell, Semaphore, SemaphorePermit};
 
-use crate::{Client, SERVICE_SECRET, eventually, passes, process::PASS_KEY};
+use crate::{
+    Client, SERVICE_SECRET, eventually,
+    folder::{SweptFolder, copy_stack, never_wait_for_the_disk},
+    passes,
+    process::PASS_KEY,
+};
 
 pub const ADMIN_KEY: &str = "an-admin-key-that-only-tests-use";
 
 /// Each stack is a Postgres and five processes, so a machine with many cores must not run one
 /// for each.
 static STACKS: Semaphore = Semaphore::const_new(6);
+
+static UNUSED_STACK: OnceCell<SweptFolder> = OnceCell::const_new();
 
 /// A real `remit up` in a folder of its own, with no schedule and no rate limit unless asked.
 pub struct Stack {
@@ -37,8 +44,23 @@ pub struct Stack {
 
 impl Stack {
     /// `program` is the `remit` binary; `args` and `env` are added to `remit up`'s. Returns once
-    /// every program serves.
+    /// every program serves. It starts from a copy of an unused stack, which halves the work.
     pub async fn start(program: &str, args: &[&str], env: &[(&str, &str)]) -> Self {
+        let unused = UNUSED_STACK.get_or_init(|| unused_stack(program)).await;
+        Self::start_from(Some(&unused.path), program, args, env).await
+    }
+
+    /// As `start`, but from an empty folder, and with Postgres as durable as a user has it.
+    pub async fn start_afresh(program: &str, args: &[&str], env: &[(&str, &str)]) -> Self {
+        Self::start_from(None, program, args, env).await
+    }
+
+    async fn start_from(
+        original: Option<&Path>,
+        program: &str,
+        args: &[&str],
+        env: &[(&str, &str)],
+    ) -> Self {
         let permit = STACKS.acquire().await.unwrap();
         let home = tempfile::Builder::new().prefix("remit-stack-").tempdir().unwrap();
         let output = File::create(home.path().join("up.log")).unwrap();
@@ -46,6 +68,9 @@ impl Stack {
         fs::create_dir_all(home.path().join("data/secrets")).unwrap();
         fs::write(home.path().join("data/secrets/service"), SERVICE_SECRET).unwrap();
         fs::write(home.path().join("data/secrets/pass"), PASS_KEY).unwrap();
+        if let Some(original) = original {
+            copy_stack(original, &home.path().join("data"));
+        }
         let mut command = isolated(program, &home);
         command
             .env("REMIT_PORT", free_address().unwrap().port().to_string())
@@ -186,6 +211,16 @@ impl Stack {
         let files = fs::read_dir(self.data_dir().join("logs")).into_iter().flatten();
         files.map(|file| fs::read_to_string(file.unwrap().path()).unwrap()).collect()
     }
+}
+
+/// The data of a stack that has been started once, and stopped.
+async fn unused_stack(program: &str) -> SweptFolder {
+    let mut stack = Stack::start_afresh(program, &[], &[]).await;
+    assert!(stack.stop().await.success(), "{}", stack.output());
+    let folder = SweptFolder::new();
+    copy_stack(&stack.data_dir(), &folder.path);
+    never_wait_for_the_disk(&folder.path.join("postgres"));
+    folder
 }
 
 /// A command that sees none of the developer's own settings or stacks.

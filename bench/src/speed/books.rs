@@ -25,7 +25,7 @@ pub async fn measure(remit: &str, merchants: u32) -> anyhow::Result<Figures> {
     };
     for (scale, months_before) in [("", 1), ("10x ", 10)] {
         eprintln!("The books of {merchants} merchants; months of history: {months_before}");
-        let stack = Stack::start(remit, &[], &[]).await;
+        let stack = Stack::start_afresh(remit, &[], &[]).await;
         stack.until_ready().await;
         let admin = &stack.admin;
         pay_out(admin, merchants, MONTH - months_before.months()).await?;

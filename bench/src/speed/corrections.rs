@@ -16,7 +16,7 @@ const FIRST_DAY: Date = Date::constant(2024, 1, 1);
 
 pub async fn measure(remit: &str) -> anyhow::Result<Figures> {
     eprintln!("{ROWS} orders, refunds and adjustments");
-    let stack = Stack::start(remit, &[], &[]).await;
+    let stack = Stack::start_afresh(remit, &[], &[]).await;
     stack.until_ready().await;
     let mut merchants =
         "reference,email,live_on,disbursement_frequency,minimum_monthly_fee\n".to_owned();

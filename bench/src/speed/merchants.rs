@@ -37,7 +37,7 @@ pub async fn measure(remit: &str, merchants: u32) -> anyhow::Result<Figures> {
     let mut figures = Figures::new();
     for (scale, merchants) in [("", merchants / 10), ("10x ", merchants)] {
         eprintln!("{merchants} merchants");
-        let stack = Stack::start(remit, &[], &[]).await;
+        let stack = Stack::start_afresh(remit, &[], &[]).await;
         stack.until_ready().await;
         let mut market = Marketplace { admin: &stack.admin, merchants, times: Vec::new() };
         market.start_trading().await?;

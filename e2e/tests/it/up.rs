@@ -47,7 +47,7 @@ async fn whatever_dies_is_started_again() {
 
 #[tokio::test]
 async fn nothing_outlives_the_stack_and_its_data_survives() {
-    let mut stack = stack(&[]).await;
+    let mut stack = Stack::start_afresh(REMIT, &[], &[]).await;
     open_account(&stack).await;
     for file in ["stack.json", "admin.key"] {
         assert_eq!(mode(&stack.data_dir().join(file)), 0o600, "{file}");
@@ -92,7 +92,7 @@ async fn given_databases_need_no_private_postgres() {
         settings.push((format!("REMIT_{service}_DATABASE_URL"), Database::new().await.url));
     }
     let env: Vec<(&str, &str)> = settings.iter().map(|(name, url)| (&**name, &**url)).collect();
-    let stack = Stack::start(REMIT, &[], &env).await;
+    let stack = Stack::start_afresh(REMIT, &[], &env).await;
     open_account(&stack).await;
     assert_eq!(stack.database_url("payment-svc"), settings[2].1);
     assert!(!stack.data_dir().join("postgres").exists());

@@ -83,7 +83,7 @@ async fn an_honest_dump_and_restore_raises_no_alarm_even_under_a_new_secret() {
 
     let settings: Vec<_> =
         copies.iter().map(|(name, it)| (name.as_str(), it.url.as_str())).collect();
-    let mut stack = Stack::start(REMIT, &[], &settings).await;
+    let mut stack = Stack::start_afresh(REMIT, &[], &settings).await;
     stack.until_ready().await;
     assert_eq!(complaints(&stack, Some(&earlier)).await, "");
     assert!(complaints(&stack, Some(&later)).await.contains("restored to an earlier point"));

@@ -43,7 +43,7 @@ impl StoredData {
         let names = SERVICES.map(|name| format!("REMIT_{}_DATABASE_URL", name.to_uppercase()));
         let urls = self.0.iter().map(|(_, database)| database.url.as_str());
         let settings: Vec<_> = names.iter().map(String::as_str).zip(urls).collect();
-        let stack = Stack::start(REMIT, args, &settings).await;
+        let stack = Stack::start_afresh(REMIT, args, &settings).await;
         finish_background_work(&stack).await;
         stack
     }
