@@ -38,9 +38,12 @@ impl<'a> Id<'a> {
     }
 }
 
-/// The keys of those texts that are ids.
+/// The keys of those texts that are ids. They are sorted, which spares Postgres a slower sort.
 pub fn keys<'a>(texts: impl Iterator<Item = &'a str>) -> Vec<&'a str> {
-    texts.filter_map(|text| Id::parse("id", text).ok()).map(|id| id.key).collect()
+    let mut keys: Vec<&str> =
+        texts.filter_map(|text| Id::parse("id", text).ok()).map(|id| id.key).collect();
+    keys.sort_unstable();
+    keys
 }
 
 fn is_digits(text: &str) -> bool {

@@ -91,6 +91,10 @@ pub fn date(field: &str, value: &str) -> Result<Date, Refusal> {
 
 /// A date, or the UTC date of a time. As in files, a time without an offset is UTC.
 pub fn date_or_time(field: &str, value: &str) -> Result<Date, Refusal> {
+    // Most values are dates, and failing to read one as a time is slow.
+    if value.len() == "YYYY-MM-DD".len() {
+        return date(field, value);
+    }
     match value.parse::<Timestamp>().or_else(|_| format!("{value}Z").parse()) {
         Ok(time) => in_range(field, utc_date(time)),
         Err(_) => date(field, value),

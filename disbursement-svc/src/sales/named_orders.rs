@@ -2,7 +2,7 @@
 
 mod store;
 
-use foldhash::{HashMap, HashMapExt};
+use foldhash::{HashMap, HashMapExt, HashSet};
 use platform::{Result, copy::column};
 use rules::correction::Standing;
 use sqlx::PgConnection;
@@ -33,7 +33,8 @@ pub async fn load(transaction: &mut PgConnection, keys: &[&str]) -> Result<Named
     if found.is_empty() {
         return Ok(NamedOrders::new());
     }
-    let lots = store::lots(transaction, &column(&found, |order| order.lot_id)).await?;
+    let lot_ids: HashSet<i64> = found.iter().map(|order| order.lot_id).collect();
+    let lots = store::lots(transaction, &Vec::from_iter(lot_ids)).await?;
     let mut named = NamedOrders::with_capacity(found.len());
     for order in found {
         let Some(lot) = lots.get(&order.lot_id) else { continue };

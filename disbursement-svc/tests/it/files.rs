@@ -1,6 +1,6 @@
-//! Files of orders that have ids.
+//! Files of orders that have ids, and of their refunds.
 
-use proto::disbursement::{IntakeHeader, intake_request::Part};
+use proto::disbursement::{IntakeHeader, RefundRow, RefundRows, intake_request::Part};
 
 use crate::harness::{Office, code, header, order_rows};
 
@@ -55,6 +55,26 @@ async fn large_files_find_known_ids_whether_they_lie_densely_or_thinly() {
     assert_eq!(changed.counts, (0, 0, 21_000));
     assert!(changed.notes.iter().map(|note| note.line).eq(2..21_002));
     assert_eq!(office.run("2023-01-02").await.totals[0].gross, "63000.00");
+}
+
+#[tokio::test]
+async fn a_refund_at_the_end_of_a_large_file_is_judged_by_those_at_its_start() {
+    let office = Office::with(&[SHOP]).await;
+    office.import(&["a shop 300 2023-01-01", "b shop 300 2023-01-01"]).await;
+    let refund = |line: u32, id: u32, order: &str| RefundRow {
+        line,
+        id: id.to_string(),
+        order_id: order.to_owned(),
+        amount: "0.01".to_owned(),
+        created_at: "2023-01-01".to_owned(),
+        ..RefundRow::default()
+    };
+    let mut rows: Vec<_> = (2..30_003).map(|line| refund(line, line, "b")).collect();
+    rows.extend([refund(30_003, 2, "b"), refund(30_004, 3, "a")]);
+    let parts = rows.chunks(5000).map(|rows| Part::Refunds(RefundRows { rows: rows.to_vec() }));
+    let taken = office.take(&header("refunds"), parts.collect()).await;
+    assert_eq!(taken.counts, (30_000, 1, 2));
+    assert_eq!(taken.codes(), [(30_002, "refund_exceeds_order"), (30_004, "conflict")]);
 }
 
 #[tokio::test]

@@ -11,7 +11,7 @@ use sqlx::{PgConnection, PgPool};
 use tonic::Status;
 
 use super::{
-    spool,
+    spool::{self, BatchSize},
     store::{self, Intake},
     tally::Verdict,
 };
@@ -21,7 +21,8 @@ pub type Answer = BoxStream<'static, Result<IntakeResponse, Status>>;
 /// All but the last, which has the counts.
 fn messages(verdict: &Verdict) -> Result<impl Iterator<Item = Result<IntakeResponse>> + use<>> {
     let mut merge = verdict.notes.read()?;
-    let batches = std::iter::from_fn(move || spool::next_batch(&mut merge).transpose());
+    let batches =
+        std::iter::from_fn(move || spool::next_batch(&mut merge, BatchSize::SMALL).transpose());
     let notes = batches.map(|notes| Ok(IntakeResponse { notes: notes?, ..Default::default() }));
     let totals = IntakeResponse { currency_totals: verdict.totals.to_wire(), ..Default::default() };
     Ok(notes.chain([Ok(totals)]))

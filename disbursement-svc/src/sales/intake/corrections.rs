@@ -15,7 +15,7 @@ use super::{
     Header, held,
     shops::{RowId, Shops},
     sorter::Sorted,
-    spool,
+    spool::{self, BatchSize},
     store::overlaps::{self, Duplicates},
     tally::{Tally, Verdict},
 };
@@ -61,7 +61,7 @@ impl<'a> Corrections<'a> {
 
     pub async fn take_refunds(&mut self, rows: &Sorted) -> Result<()> {
         let mut merge = rows.read()?;
-        while let Some(mut rows) = spool::next_batch::<RefundRow>(&mut merge)? {
+        while let Some(mut rows) = spool::next_batch::<RefundRow>(&mut merge, BatchSize::LARGE)? {
             let names = rows.iter_mut().map(Names::of_refund).collect();
             self.settle_names(Record::Refund, names).await?;
             self.reject_unknown_merchants(&mut rows)?;
@@ -79,8 +79,10 @@ impl<'a> Corrections<'a> {
     }
 
     pub async fn take_adjustments(&mut self, rows: &Sorted) -> Result<()> {
+        let need_approval = self.header.approvals.requires(Kind::Adjustments);
+        let size = if need_approval { BatchSize::SMALL } else { BatchSize::LARGE };
         let mut merge = rows.read()?;
-        while let Some(mut rows) = spool::next_batch::<AdjustmentRow>(&mut merge)? {
+        while let Some(mut rows) = spool::next_batch::<AdjustmentRow>(&mut merge, size)? {
             if self.header.actor.role == Role::Ingest {
                 // A processor's export of orders can hold chargebacks, which are adjustments.
                 let refused = vec![Err(Rejection::AdjustmentNeedsStaff.into()); rows.len()];
@@ -90,7 +92,7 @@ impl<'a> Corrections<'a> {
             let names = rows.iter_mut().map(Names::of_adjustment).collect();
             self.settle_names(Record::Adjustment, names).await?;
             let (intake_id, Header { actor, today, .. }) = (self.intake_id, self.header);
-            let outcomes = if self.header.approvals.requires(Kind::Adjustments) {
+            let outcomes = if need_approval {
                 held::hold_adjustments(self.transaction, self.header, intake_id, &rows).await?
             } else {
                 adjustments::take(self.transaction, &rows, Some(intake_id), &actor.subject, *today)

@@ -10,7 +10,7 @@ use super::{
     Header,
     held::{self, HeldMerchant},
     sorter::Sorted,
-    spool,
+    spool::{self, BatchSize},
     tally::{Tally, Verdict},
 };
 use crate::{
@@ -37,7 +37,7 @@ pub async fn store(
     }
     let (mut merge, mut tally) = (rows.read()?, Tally::default());
     let mut settled = HashSet::default();
-    while let Some(rows) = spool::next_batch::<MerchantRow>(&mut merge)? {
+    while let Some(rows) = spool::next_batch::<MerchantRow>(&mut merge, BatchSize::SMALL)? {
         let keys: Vec<String> = rows.iter().filter_map(|row| terms::key(&row.reference)).collect();
         let mut batch = Batch {
             header,

@@ -29,7 +29,7 @@ pub struct Shop {
     pub ends_on: Option<Date>,
     /// What stands before the numbers that it gives its own records.
     prefix: String,
-    /// False spares a large file from looking for each of its orders twice.
+    /// False spares a large file from looking for each of its records twice.
     may_have_other_ids: bool,
 }
 
@@ -66,7 +66,7 @@ impl Shops {
         let with_other_ids = if self.ids_per_merchant {
             store::with_orders(connection, &ids).await?
         } else {
-            store::with_prefixed_orders(connection, &ids, &prefixes).await?
+            store::with_prefixed_ids(connection, &ids, &prefixes).await?
         };
         for ((key, merchant), prefix) in found.into_iter().zip(prefixes) {
             let shop = Shop {
@@ -118,7 +118,8 @@ impl Shops {
                 let bare = parsed.key.to_owned();
                 *id = std::mem::replace(&mut other, bare);
             }
-            if shop.may_have_other_ids || record != Record::Order {
+            // A shop without orders may still have adjustments under their bare ids.
+            if shop.may_have_other_ids || self.ids_per_merchant && record == Record::Adjustment {
                 in_doubt.push((shop.id, id, other));
             }
         }

@@ -6,8 +6,18 @@ use tokio::task::block_in_place;
 
 use super::sorter::{Merge, Sorter};
 
-const BATCH_MESSAGES: usize = 1000;
-const BATCH_BYTES: usize = 1 << 20;
+#[derive(Clone, Copy)]
+pub struct BatchSize {
+    messages: usize,
+    bytes: usize,
+}
+
+impl BatchSize {
+    /// Fits one gRPC message, or one request for approval.
+    pub const SMALL: Self = Self { messages: 1000, bytes: 1 << 20 };
+    /// So many keys, once sorted, share their index pages. That halves the cost of each.
+    pub const LARGE: Self = Self { messages: 25_000, bytes: 4 << 20 };
+}
 
 pub fn push(sorter: &mut Sorter, line: u32, message: &impl Message) -> Result<()> {
     Ok(sorter.push(|record| {
@@ -16,11 +26,14 @@ pub fn push(sorter: &mut Sorter, line: u32, message: &impl Message) -> Result<()
     })?)
 }
 
-/// The next messages, few enough for one statement or one gRPC message. None after the last.
-pub fn next_batch<T: Message + Default>(merge: &mut Merge) -> Result<Option<Vec<T>>> {
+/// None after the last.
+pub fn next_batch<T: Message + Default>(
+    merge: &mut Merge,
+    size: BatchSize,
+) -> Result<Option<Vec<T>>> {
     block_in_place(|| {
         let (mut batch, mut bytes) = (Vec::new(), 0);
-        while batch.len() < BATCH_MESSAGES && bytes < BATCH_BYTES {
+        while batch.len() < size.messages && bytes < size.bytes {
             let Some(record) = merge.next_record()? else { break };
             bytes += record.len();
             batch.push(T::decode(&record[size_of::<u32>()..]).map_err(Error::internal)?);

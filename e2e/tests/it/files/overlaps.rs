@@ -94,6 +94,20 @@ async fn a_refund_in_both_of_a_processors_reports_is_taken_once() {
 }
 
 #[tokio::test]
+async fn an_adjustment_is_one_with_and_without_its_shops_prefix_though_the_shop_has_no_order() {
+    let stack = stack_with_shops().await;
+    for (id, first, second) in [("a", "ids=per_merchant", ""), ("b", "", "ids=per_merchant")] {
+        let file =
+            format!("id,merchant_reference,kind,amount,reason\n{id},other,fee,-1.00,Listing\n");
+        assert_eq!(outcome(&import_with(&stack, "adjustments", first, &*file).await), [1, 0, 0, 0]);
+        assert_eq!(
+            outcome(&import_with(&stack, "adjustments", second, &*file).await),
+            [0, 1, 0, 0]
+        );
+    }
+}
+
+#[tokio::test]
 async fn two_shops_with_one_order_number_are_both_paid_and_refunded() {
     let stack = stack_with_shops().await;
     let orders = "id,merchant_reference,amount,created_at\n\

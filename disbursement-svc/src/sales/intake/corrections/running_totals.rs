@@ -12,7 +12,7 @@ use crate::sales::{
     Outcome,
     intake::{
         sorter::Sorted,
-        spool,
+        spool::{self, BatchSize},
         store::overlaps::{self, Duplicates},
     },
     named_orders, refunds,
@@ -40,7 +40,7 @@ impl Corrections<'_> {
     /// Call it after the file's other refunds, which count toward the totals.
     pub async fn take_running_totals(&mut self, totals: &Sorted) -> Result<()> {
         let mut merge = totals.read()?;
-        while let Some(totals) = spool::next_batch::<RunningTotal>(&mut merge)? {
+        while let Some(totals) = spool::next_batch::<RunningTotal>(&mut merge, BatchSize::LARGE)? {
             let rows = self.new_parts(&totals).await?;
             if !rows.is_empty() {
                 self.take_parts(&rows).await?;
