@@ -48,7 +48,7 @@ fn request(filter: &Filter) -> ListJournalRequest {
 }
 
 async fn list(context: Context) -> Page {
-    let lead = "Every leg, by the day that it counts for. A credit adds to an account's balance.";
+    let lead = "Every line, by the day that it counts for. A credit adds to an account's balance.";
     let mut page = BooksPage::new(&context, "Journal", lead)?;
     let request =
         ListJournalRequest { limit: PAGE_ROWS, cursor: context.cursor(), ..request(&page.filter) };

@@ -48,6 +48,7 @@ pub struct Cell {
     pub text: String,
     pub figure: Option<Figure>,
     pub is_number: bool,
+    pub is_id: bool,
 }
 
 impl Cell {
@@ -68,6 +69,7 @@ impl Cell {
             (Value::String(word), _) if ["kind", "status"].contains(&field) => {
                 Self::text(format::words(word))
             }
+            (Value::String(id), Some(Kind::Id)) => Self { is_id: true, ..Self::text(id.clone()) },
             (Value::String(text), _) => Self::text(text.clone()),
             (Value::Number(count), _) => {
                 Self { is_number: true, ..Self::text(format::count(count)) }
