@@ -219,11 +219,8 @@ async fn sellers(context: Context) -> Page {
     let request =
         ListSellersRequest { limit: PAGE_ROWS, cursor: context.cursor(), ..page.filter.sellers()? };
     let report = context.listing(context.call(accounting::LIST_SELLERS, request).await)?;
-    let table = Table::of("Sellers", &report.data, SELLERS).lesser(&[
-        "Legal name",
-        "Orders",
-        "Fees withheld",
-    ]);
+    let table =
+        Table::of("Sellers", &report.data, SELLERS).lesser(&["Legal name", "Orders", "Missing"]);
     page.tables
         .push(table.or_else("No merchant had a payout that year.").paged(report.next_cursor));
     page.asks = &["year"];
