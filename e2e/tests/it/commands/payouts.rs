@@ -47,6 +47,22 @@ async fn exit_codes_tell_rejected_rows_from_failure() {
 }
 
 #[tokio::test]
+async fn a_run_is_held_to_its_dry_run_and_a_merchant_gets_a_link() {
+    let (stack, shell) = with_merchants().await;
+    let run = "remit run --through 2023-01-10 --backfill";
+    shell.ok("remit orders create a maple 10 --date 2023-01-02").await;
+    let stale = shell.field(&format!("{run} --dry-run"), "digest").await;
+    shell.ok("remit orders create b maple 20 --date 2023-01-02").await;
+    shell.run(&format!("{run} --digest {stale}")).await.exits(1).says("nothing was run");
+    let digest = shell.field(&format!("{run} --dry-run"), "digest").await;
+    shell.ok(&format!("{run} --digest {digest}")).await;
+    shell.ok("remit disbursements --run latest").await.prints("29.70");
+
+    let link = shell.field("remit merchants sign-in-link maple", "url").await;
+    assert!(link.starts_with(&format!("{}/console/sign-in/link?token=", stack.url)), "{link}");
+}
+
+#[tokio::test]
 async fn from_orders_to_the_bank_and_back() {
     let (_stack, shell) = with_merchants().await;
     let rows = (0..1200).map(|n| format!("o{n},maple,100.00,2023-01-02\n"));

@@ -81,3 +81,14 @@ async fn the_form_for_bank_details_waits() {
     assert!(!shown.contains("/console/approvals"), "{shown}");
     assert!(alice.page("/console/approvals").await.contains("Pay shop to new bank details"));
 }
+
+#[tokio::test]
+async fn a_paying_accounts_choices_are_shown_in_words() {
+    let stack = Stack::start(REMIT, &[], &[("REMIT_APPROVALS", "bank_details")]).await;
+    let account = json!({"name": "Remit", "currency": "EUR", "scheme": "sepa", "iban": IBAN});
+    let asked = stack.admin.post("/v1/paying-accounts", account).await.expect(202);
+    let bob = Visitor::sign_in(&stack, &stack.new_key("admin", "bob").await).await;
+    let page =
+        bob.page(&format!("/console/approvals/{}", asked["approval_id"].as_str().unwrap())).await;
+    assert!(page.contains("As the service level says") && page.contains("One for each payment"));
+}

@@ -72,3 +72,24 @@ async fn a_run_does_what_was_shown_and_reports_say_what_is_paid() {
     assert_eq!(api.list("/v1/merchants?search=NEW.exam").await[0]["reference"], "late");
     assert_eq!(api.settled_verify().await["ok"], true);
 }
+
+#[tokio::test]
+async fn a_run_that_would_skip_everyone_is_not_offered() {
+    let stack = crate::stack(&[]).await;
+    let admin = Visitor::sign_in(&stack, ADMIN_KEY).await;
+    assert!(!admin.page("/console").await.contains("steps done"), "there is no merchant yet");
+    let merchant = json!({
+        "reference": "old", "live_on": days_ago(90), "disbursement_frequency": "DAILY",
+        "minimum_monthly_fee": "0",
+    });
+    stack.admin.post("/v1/merchants", merchant).await.expect(201);
+    assert!(admin.page("/console").await.contains("steps done"));
+
+    let preview = async |backfill: &str| {
+        let form = [("through", &*days_ago(0)), ("backfill", backfill)];
+        admin.post("/console/runs/preview", &form).await.text()
+    };
+    let skipping = preview("false").await;
+    assert!(skipping.contains("pay no one") && !skipping.contains("Start this run"), "{skipping}");
+    assert!(preview("true").await.contains("Start this run"));
+}

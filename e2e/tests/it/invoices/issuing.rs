@@ -182,7 +182,7 @@ async fn the_company_is_checked_and_audited() {
 }
 
 #[tokio::test]
-async fn the_checklist_counts_the_merchants_with_no_invoice_in_force() {
+async fn the_checklist_counts_what_is_left_to_invoice_and_a_restore_stops_invoicing() {
     let market = Market(crate::stack(&[]).await);
     market.set_company(company()).await.expect(200);
     let last_day = today().first_of_month().yesterday().unwrap();
@@ -211,4 +211,11 @@ async fn the_checklist_counts_the_merchants_with_no_invoice_in_force() {
     assert_eq!(missing().await, 0);
     market.step("INV-000001", "cancel", json!({"reason": "Wrong street"})).await.expect(200);
     assert_eq!(missing().await, 1);
+
+    let database = market.database("disbursement-svc");
+    sqlx::query("delete from restore_guard").execute(&database).await.unwrap();
+    let invoice = async || market.admin.post("/v1/invoices", json!({"month": month})).await;
+    assert_eq!(invoice().await.expect(409)["code"], "restored");
+    market.admin.post("/v1/audit/confirm-restore", json!({})).await.expect(200);
+    assert_eq!(invoice().await.expect(200)["issued"], 1);
 }
