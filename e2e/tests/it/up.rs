@@ -97,3 +97,13 @@ async fn given_databases_need_no_private_postgres() {
     assert_eq!(stack.database_url("payment-svc"), settings[2].1);
     assert!(!stack.data_dir().join("postgres").exists());
 }
+
+#[tokio::test]
+async fn commits_are_durable() {
+    let stack = Stack::start_afresh(REMIT, &[], &[]).await;
+    let database = stack.database("payment-svc");
+    for setting in ["fsync", "synchronous_commit", "full_page_writes"] {
+        let value = sqlx::query_scalar::<_, String>("select current_setting($1)").bind(setting);
+        assert_eq!(value.fetch_one(&database).await.unwrap(), "on", "{setting}");
+    }
+}

@@ -51,12 +51,8 @@ async fn a_statement_whose_caller_has_left_gives_up_its_connection_and_its_sessi
 }
 
 #[tokio::test]
-async fn commits_are_durable_and_a_role_cannot_open_another_database() {
+async fn a_role_cannot_open_another_database() {
     let (mine, theirs) = (Database::new().await, Database::new().await);
-    for setting in ["fsync", "synchronous_commit", "full_page_writes"] {
-        let value = sqlx::query_scalar::<_, String>("select current_setting($1)").bind(setting);
-        assert_eq!(value.fetch_one(&mine.pool).await.unwrap(), "on", "{setting}");
-    }
     let (login, _) = mine.url.rsplit_once('/').unwrap();
     let (_, name) = theirs.url.rsplit_once('/').unwrap();
     let trespasser = db::pool(&format!("{login}/{name}"), 1).unwrap();
